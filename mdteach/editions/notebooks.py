@@ -30,7 +30,7 @@ def with_solutions(cells: list[Cell]) -> list[Cell]:
 def for_presenting(cells: list[Cell]) -> list[Cell]:
     """A lesson as the slides of its workshop sections, and any other notebook as it is."""
     return (
-        as_slides(cells)
+        as_slides(cells, lambda name: find(name).worked().code)
         if any("workshop" in tags_of(cell) for cell in cells)
         else for_learners(cells)
     )

@@ -3,10 +3,10 @@
 import ast
 import re
 import textwrap
+from collections.abc import Callable
 
 from IPython.core.inputtransformer2 import TransformerManager
 
-from mdteach.grading.keys import find
 from mdteach.workspace.notebook_cells import Cell, exercise_in, source_of, tags_of
 
 # Large type, and pictures that shrink to leave room for it on a 720-line projector.
@@ -40,7 +40,7 @@ SHOWS = re.compile(r"md\.plots\.show\(|md\.widgets\.|md\.quiz\(")
 STANDS_ALONE = re.compile(r"md\.(quiz|widgets\.\w+)\([^\n]*\)")
 
 
-def as_slides(cells: list[Cell]) -> list[Cell]:
+def as_slides(cells: list[Cell], solution_of: Callable[[str], str | None]) -> list[Cell]:
     """Keep headings, questions, pictures and notes. Other code stays, unseen, for its results."""
     slides, in_workshop = [_code("style", STYLE, "skip", folded=True)], True
     for cell in cells:
@@ -53,14 +53,9 @@ def as_slides(cells: list[Cell]) -> list[Cell]:
         elif found := exercise_in(source):
             if in_workshop:
                 slides += [_code(cell["id"], source, "slide")]
-                slides += [
-                    _code(
-                        f"{cell['id']}-solved",
-                        f"# A solution\n{find(found[0]).worked().code}",
-                        "skip",
-                        folded=True,
-                    )
-                ]
+                if (solution := solution_of(found[0])) is not None:
+                    solved = f"# A solution\n{solution}"
+                    slides.append(_code(f"{cell['id']}-solved", solved, "skip", folded=True))
         elif in_workshop and "live" in tags:
             prompt = textwrap.fill(
                 cell["metadata"]["prompt"], 80, initial_indent="# ", subsequent_indent="# "
