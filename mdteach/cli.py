@@ -8,6 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from mdteach.editions.notebooks import EDITIONS, build_edition
+from mdteach.gradebook import command as grading
 from mdteach.inputs.errors import DataError
 from mdteach.workspace.folder import ONE_THREAD, Changes
 from mdteach.workspace.outline import START_PAGE
@@ -57,21 +58,6 @@ def _build(folder: Path, options: argparse.Namespace) -> str:
     return f"The site is in {folder}. Its first page is index.html."
 
 
-def _grade(folder: Path, options: argparse.Namespace) -> str:
-    from mdteach.gradebook.marking import grade
-    from mdteach.gradebook.running import Limits
-
-    limits = Limits(options.seconds, options.memory, options.seed)
-    return grade(
-        folder,
-        Path(options.output).expanduser(),
-        limits,
-        options.module,
-        options.jobs,
-        options.overwrite,
-    )
-
-
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="mdteach", description="A course on missing-data methods."
@@ -108,23 +94,8 @@ def _parser() -> argparse.ArgumentParser:
         help="mark a folder of notebooks and bundles",
         description="Rerun and mark each submission. This runs learners' code, and is no sandbox.",
     )
-    grade.add_argument("folder", metavar="DIR", help="a file or a subfolder for each learner")
-    grade.add_argument("-o", "--output", default="gradebook.csv", help="default: %(default)s")
-    grade.add_argument("--module", action="append", help="mark only this module; may be repeated")
-    grade.add_argument(
-        "--seed", type=int, default=0, help="for the inputs that functions are tried on"
-    )
-    grade.add_argument(
-        "--seconds", type=float, default=60, help="for each cell (default: %(default)s)"
-    )
-    grade.add_argument(
-        "--memory", type=int, default=2000, help="megabytes for each learner (default: %(default)s)"
-    )
-    grade.add_argument(
-        "--jobs", type=int, default=min(os.cpu_count() or 1, 4), help="learners at once"
-    )
-    grade.add_argument("--overwrite", action="store_true", help="replace an earlier gradebook")
-    grade.set_defaults(run=_grade, task="grade")
+    grading.add_arguments(grade)
+    grade.set_defaults(run=grading.run, task="grade")
     return parser
 
 
