@@ -50,7 +50,9 @@ REFERENCE = {
 }
 
 
-def build_site(folder: Path, mathjax: str | None = None) -> None:
+def build_site(
+    folder: Path, mathjax: str | None = None, course: Path | None = None, address: str | None = None
+) -> None:
     """Run every lesson, and build the site. Any warning from Sphinx is an error."""
     if not (find_spec("myst_nb") and find_spec("sphinx_book_theme")):
         raise StorageError("The site needs Sphinx: install mdteach with its 'site' extra.")
