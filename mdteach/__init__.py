@@ -60,7 +60,7 @@ from mdteach.simulation.scoreboard import scoreboard
 
 if TYPE_CHECKING:
     from mdteach import plots, widgets
-    from mdteach.grading import bundle, check, hint, progress, quiz, restore, solution
+    from mdteach.grading import assignment, bundle, check, hint, progress, quiz, restore, solution
     from mdteach.methods.imputation.for_prediction import Imputer
     from mdteach.reporting import report
 
@@ -74,6 +74,7 @@ __all__ = [
     "Survey",
     "aipw",
     "ampute",
+    "assignment",
     "balance",
     "bounds",
     "bundle",

@@ -2,16 +2,19 @@
 
 import argparse
 import os
+import shlex
 import subprocess
 import sys
 from importlib.metadata import version
 from pathlib import Path
 
+from mdteach.editions.hosting import binder_badge, binder_link, hosting_files
 from mdteach.editions.notebooks import EDITIONS, build_edition
+from mdteach.editions.own_course import new_course
 from mdteach.gradebook import command as grading
 from mdteach.inputs.errors import DataError
 from mdteach.workspace.folder import ONE_THREAD, Changes
-from mdteach.workspace.outline import START_PAGE
+from mdteach.workspace.outline import OWN_OUTLINE, START_PAGE
 from mdteach.workspace.storage import StorageError
 
 DEFAULT_FOLDER = "~/mdteach-course"
@@ -22,7 +25,7 @@ def main(arguments: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
     split = arguments.index("--") if "--" in arguments else len(arguments)
     options = _parser().parse_args(arguments[:split])
-    folder = Path(options.folder).expanduser().absolute()
+    folder = _folder(options.folder)
     try:
         print(options.run(folder, options), flush=True)
     except (StorageError, DataError, OSError) as error:
@@ -38,6 +41,7 @@ def describe(folder: Path, changes: Changes) -> str:
     lines = [f"Your course is in {folder}"]
     lines += [f"  new      {name}" for name in changes.added]
     lines += [f"  updated  {name}" for name in changes.updated]
+    lines += [f"  removed  {name}" for name in changes.removed]
     lines += [
         f"  kept     {name} (the newer version is beside it, as {spare})"
         for name, spare in changes.beside.items()
@@ -49,13 +53,43 @@ def describe(folder: Path, changes: Changes) -> str:
     return "\n".join(lines)
 
 
-def _build(folder: Path, options: argparse.Namespace) -> str:
-    if options.edition != "site":
-        return describe(folder, build_edition(folder, options.edition))
-    from mdteach.editions.site import build_site
+def _start(folder: Path, options: argparse.Namespace) -> str:
+    return describe(folder, build_edition(folder, None, options.course))
 
-    build_site(folder, options.mathjax)
-    return f"The site is in {folder}. Its first page is index.html."
+
+def _new(folder: Path, options: argparse.Namespace) -> str:
+    new_course(folder)
+    return (
+        f"Your course is in {folder}. Choose its lessons in {OWN_OUTLINE}, and then run:\n"
+        f"  mdteach build learner handout --course {shlex.quote(options.folder)}"
+    )
+
+
+def _build(folder: Path, options: argparse.Namespace) -> str:
+    course, address = options.course, options.address
+    links = (
+        [f"Binder link:  {binder_link(address)}", f"Binder badge: {binder_badge(address)}"]
+        if address
+        else []
+    )
+    if options.edition == "site":
+        from mdteach.editions.site import build_site
+
+        build_site(folder, options.mathjax, course, address)
+        return f"The site is in {folder}. Its first page is index.html."
+    is_handout = course and options.edition == "learner"
+    extra = hosting_files(course, address) if is_handout else {}
+    changes = build_edition(folder, options.edition, course, extra)
+    if is_handout and changes.kept:
+        raise StorageError(
+            f"These were changed or run there, and may hold your answers: {', '.join(changes.kept)}. "
+            "Do not hand that folder out. Build into a new one."
+        )
+    return "\n".join([describe(folder, changes), *links])
+
+
+def _folder(text: str) -> Path:
+    return Path(text).expanduser().absolute()
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -68,7 +102,7 @@ def _parser() -> argparse.ArgumentParser:
     start = commands.add_parser(
         "start",
         help="copy the course to a folder and open it in JupyterLab",
-        usage="mdteach start [DIR] [--no-launch] [-- JUPYTER_ARGS]",
+        usage="mdteach start [DIR] [--course HANDOUT] [--no-launch] [-- JUPYTER_ARGS]",
         description="Copy the course to a folder and open it. Your changes are never overwritten.",
     )
     start.add_argument(
@@ -77,11 +111,20 @@ def _parser() -> argparse.ArgumentParser:
     start.add_argument(
         "--no-launch", action="store_true", help="copy the course, but do not open it"
     )
-    start.set_defaults(run=_build, edition=None, task="set up the course in")
+    start.add_argument(
+        "--course", metavar="HANDOUT", type=_folder, help="your instructor's handout"
+    )
+    start.set_defaults(run=_start, task="set up the course in")
+
+    new = commands.add_parser("new", help="make a folder for a course of your own")
+    new.add_argument("folder", metavar="DIR")
+    new.set_defaults(run=_new, task="make a course in")
 
     build = commands.add_parser("build", help="write one edition of the course to a folder")
     build.add_argument("edition", choices=[*EDITIONS, "site"])
     build.add_argument("folder", metavar="DIR")
+    build.add_argument("--course", type=_folder, help="your own course, made by mdteach new")
+    build.add_argument("--address", metavar="URL", help="its public repository, for a Binder link")
     build.add_argument(
         "--mathjax",
         metavar="FILE",

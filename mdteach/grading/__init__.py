@@ -1,9 +1,10 @@
 """Check answers to quick checks and exercises, and remember which are done."""
 
 from mdteach.grading.bundles import bundle, restore
-from mdteach.grading.commands import check, hint, progress, quiz, solution
+from mdteach.grading.commands import assignment, check, hint, progress, quiz, solution
 from mdteach.grading.magic import load_ipython_extension
 from mdteach.grading.questions import (
+    Assessment,
     Choice,
     Function,
     Mistake,
@@ -11,10 +12,12 @@ from mdteach.grading.questions import (
     Option,
     Prediction,
     Recall,
+    Version,
     Written,
 )
 
 __all__ = [
+    "Assessment",
     "Choice",
     "Function",
     "Mistake",
@@ -22,7 +25,9 @@ __all__ = [
     "Option",
     "Prediction",
     "Recall",
+    "Version",
     "Written",
+    "assignment",
     "bundle",
     "check",
     "hint",

@@ -1,4 +1,4 @@
-"""What a learner calls: check, hint, solution, quiz and progress."""
+"""What a learner calls: check, hint, solution, quiz, assignment and progress."""
 
 from collections import Counter
 from contextlib import suppress
@@ -6,7 +6,9 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from mdteach.grading.assessments import assigned, drawn, handed_out
 from mdteach.grading.comparing import is_blank
 from mdteach.grading.feedback import BLANK, Feedback, Note, Status, folded_hints, from_error
 from mdteach.grading.keys import find
@@ -17,8 +19,10 @@ from mdteach.grading.progress_file import (
     remember,
     remember_choice,
 )
-from mdteach.grading.questions import Choice, Question
+from mdteach.grading.questions import Assessment, Choice, Question
+from mdteach.grading.sealed import Sealed
 from mdteach.inputs.errors import DataError
+from mdteach.workspace.folder import find_course
 from mdteach.workspace.storage import StorageError
 
 _hints_shown: Counter[str] = Counter()
@@ -32,7 +36,7 @@ def check(name: str, answer: Any) -> Feedback:
     >>> check("2.1-coverage", ...)
     ○ Not attempted. Replace the `...` with your answer, and run the cell again.
     """
-    question = find(name)
+    question = find(name, find_course())
     return conclude(question, mark(question, answer, np.random.default_rng()))
 
 
@@ -68,7 +72,7 @@ def hint(name: str) -> Note:
     >>> md.hint("2-hot-deck")
     Hint 1 of ...
     """
-    hints = find(name).hints
+    hints = find(name, find_course()).hints
     _hints_shown[name] += 1
     lines = [
         f"Hint {k} of {len(hints)}. {text}"
@@ -88,7 +92,7 @@ def solution(name: str) -> Note:
     >>> md.solution("2.1-coverage").code
     'answer = "b"'
     """
-    return find(name).worked()
+    return find(name, find_course()).worked()
 
 
 def quiz(name: str) -> Any:
@@ -102,7 +106,9 @@ def quiz(name: str) -> Any:
     """
     from mdteach.grading.quick_check import QuickCheck
 
-    question = find(name)
+    question = find(name, find_course())
+    if isinstance(question, Sealed) and question.prompt:
+        return Note(f"{question.prompt}\nGive its letter, in quotes, in the answer cell.")
     if not isinstance(question, Choice):
         raise DataError(f"{name!r} is not a multiple-choice question. Answer it with md.check.")
 
@@ -118,6 +124,32 @@ def quiz(name: str) -> Any:
     return shown
 
 
+def assignment(name: str, learner: str | int) -> pd.DataFrame:
+    """Show your own task in one of your instructor's assessments, and return your own data.
+
+    Both depend only on the handout and on `learner`, your identifier, whose capitals and spaces
+    are ignored.
+
+    Examples
+    --------
+    >>> import mdteach as md
+    >>> md.assignment("2.1-coverage", "s123")
+    Traceback (most recent call last):
+    mdteach...DataError: '2.1-coverage' has no data of its own...
+    """
+    from IPython.display import Markdown, display
+
+    question = find(name, course := find_course())
+    if course and isinstance(question, Assessment):
+        _, task, data = assigned(drawn(question, course), learner)
+    elif course and (course / handed_out(name)).exists():
+        _, task, data = assigned(course / handed_out(name), learner)
+    else:
+        raise DataError(f"{name!r} has no data of its own. They come with an instructor's handout.")
+    display(Markdown(task))
+    return data
+
+
 def progress() -> Progress | Note:
     """Show how many questions you have answered in each notebook.
 
@@ -128,6 +160,6 @@ def progress() -> Progress | Note:
     1.1 Why ...
     """
     try:
-        return Progress(progress_record().read())
+        return Progress(progress_record().read(), find_course())
     except (StorageError, OSError) as error:
         return Note(f"Your progress cannot be shown: {error}")

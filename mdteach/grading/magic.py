@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from mdteach.grading.assessments import as_asked_of, normalised
 from mdteach.grading.commands import conclude, mark
 from mdteach.grading.feedback import Feedback, Note, Status, from_error
 from mdteach.grading.keys import find
 from mdteach.grading.questions import Question
 from mdteach.inputs.errors import DataError
+from mdteach.workspace.folder import find_course
 
 
 def load_ipython_extension(shell: Any) -> None:
@@ -26,9 +28,11 @@ def load_ipython_extension(shell: Any) -> None:
 def run_exercise(name: str, cell: str, shell: Any) -> Feedback | Note:
     """Run a learner's cell in the notebook's namespace, and mark what it defines."""
     try:
-        question = find(name)
+        question = find(name, course := find_course())
     except DataError as error:
         return Note(f"{error} Restore the cell's first line.")
+    if course and normalised(learner := shell.user_ns.get("learner")):
+        question = as_asked_of(question, learner, course)
     return conclude(question, mark_cell(question, cell, shell, np.random.default_rng()))
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from html import escape
+from pathlib import Path
 
 from mdteach.grading.feedback import Status
 from mdteach.grading.keys import questions
@@ -54,12 +55,15 @@ class Progress:
     """The status of each question that has been tried, by id."""
 
     answers: dict[str, str]
+    course: Path | None = None
 
     def rows(self) -> list[tuple[Notebook, int, int, int]]:
         """For each notebook, how many of its questions are done, are tried, and exist."""
         rows = []
-        for notebook in notebooks():
-            asked, ever = (questions(notebook.number, retired) for retired in (False, True))
+        for notebook in notebooks(self.course):
+            asked, ever = (
+                questions(notebook.number, retired, self.course) for retired in (False, True)
+            )
             statuses = [self.answers.get(n) for n in ever if n in asked or n in self.answers]
             tried = len(statuses) - statuses.count(None)
             done = statuses.count(Status.CORRECT) + statuses.count(Status.NOTED)
@@ -67,12 +71,12 @@ class Progress:
         return rows
 
     def __repr__(self) -> str:
-        return "\n".join(f"{_title(n)}: {right} of {total}" for n, right, _, total in self.rows())
+        return "\n".join(f"{n.label}: {right} of {total}" for n, right, _, total in self.rows())
 
     def _repr_html_(self) -> str:
         cell = '<td style="text-align: left">{}</td>'.format
         lines = [
-            cell(escape(_title(notebook)))
+            cell(escape(notebook.label))
             + cell("●" * right + "◐" * (tried - right) + "○" * (total - tried))
             + cell(f"{right} of {total}")
             for notebook, right, tried, total in self.rows()
@@ -80,7 +84,3 @@ class Progress:
         body = "".join(f"<tr>{line}</tr>" for line in lines)
         key = "● done &ensp; ◐ tried &ensp; ○ not attempted"
         return f'<table style="margin-left: 0">{body}</table><div>{key}</div>'
-
-
-def _title(notebook: Notebook) -> str:
-    return f"{notebook.number} {notebook.title}" if "." in notebook.number else notebook.title

@@ -2,13 +2,14 @@
 
 import inspect
 import textwrap
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from string import ascii_lowercase
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from mdteach.grading.comparing import (
     WRONG_ORDER,
@@ -19,6 +20,7 @@ from mdteach.grading.comparing import (
     reorderings,
 )
 from mdteach.grading.feedback import Feedback, Note, Status, folded, inline
+from mdteach.grading.sealed import Sealed
 
 FEWEST_WORDS = 8
 
@@ -107,6 +109,7 @@ class Written:
     solution: str
     rubric: Sequence[str]
     hints: Sequence[str] = ()
+    prompt: str = ""  # if it is not in the notebook
     name = "answer"
 
     def judge(self, answer: Any, rng: np.random.Generator) -> Feedback:
@@ -134,7 +137,7 @@ class Number:
     explanation: str
     mistakes: Sequence[Mistake]
     hints: Sequence[str]
-    tolerance: float = 0.005
+    tolerance: Any = 0.005
     name = "answer"
 
     def judge(self, answer: Any, rng: np.random.Generator) -> Feedback:
@@ -232,4 +235,50 @@ class Function:
         return Note(self.explanation, textwrap.dedent(inspect.getsource(self.solution)).strip())
 
 
-Question = Choice | Number | Function | Written
+@dataclass(frozen=True)
+class Version:
+    """One version of an assessment: its `task` in Markdown, and `people`, with a row for each.
+
+    A learner is given half of the rows. `facts` are numbers or text that only the key sees.
+    """
+
+    task: str
+    people: pd.DataFrame
+    facts: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """An analysis of data that differ for each learner, answered with a number or a few.
+
+    Attributes
+    ----------
+    draw
+        Makes a `Version` from a random generator.
+    solution
+        Gives the right answer from a learner's rows and, as keywords, the version's facts. The
+        `answer` of each mistake is such a function too.
+    tolerance
+        The absolute error allowed: a number, one for each part, or again such a function.
+    """
+
+    id: str
+    title: str
+    draw: Callable[[np.random.Generator], Version]
+    solution: Callable[..., Any]
+    explanation: str
+    mistakes: Sequence[Mistake] = ()
+    tolerance: Any = 0.005
+    name = "answer"
+    hints = ()
+
+    def judge(self, answer: Any, rng: np.random.Generator) -> Feedback:
+        """It has no one answer: see `as_asked_of`."""
+        return Feedback(Status.NOTED, "This is marked in its cell, once `learner` is set.")
+
+    def worked(self) -> Note:
+        """The solution, to show."""
+        return Note(self.explanation, textwrap.dedent(inspect.getsource(self.solution)).strip())
+
+
+Question = Choice | Number | Function | Written | Assessment | Sealed

@@ -9,12 +9,14 @@ from itertools import count
 from pathlib import Path
 
 from mdteach.workspace.notebook_cells import Cell, source_of
-from mdteach.workspace.outline import OUTLINE, course_root
-from mdteach.workspace.storage import STATE_FOLDER, Record, StorageError, write_atomically
+from mdteach.workspace.outline import OUTLINE, OWN, OWN_OUTLINE, PRIVATE, PUBLIC, course_root
+from mdteach.workspace.storage import STATE_FOLDER, Record, StorageError, files_in, write_atomically
 
 FORMAT = 1
 # The course's matrices are small, and extra BLAS threads make them many times slower.
-ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
+)
 HOUSEKEEPING = re.compile(r"(?m)^(import mdteach as md|(# )?md\.(bundle|restore)\(.*\))\s*$")
 
 
@@ -24,26 +26,24 @@ class Changes:
 
     added: list[str] = field(default_factory=list)
     updated: list[str] = field(default_factory=list)
+    removed: list[str] = field(default_factory=list)
     kept: list[str] = field(default_factory=list)  # the learner has changed these
     beside: dict[str, str] = field(default_factory=dict)  # kept, and where the newer version went
 
 
 def course_files(root: Path) -> dict[str, bytes]:
     """The source of what a workspace holds. The answer keys stay in the package."""
-    files = {}
-    for folder in ("lessons", "exercises", "course"):
-        for path in sorted((root / folder).rglob("*")):
-            relative = path.relative_to(root)
-            hidden = any(
-                part.startswith(".") or part in ("keys", "__pycache__") for part in relative.parts
-            )
-            if path.is_file() and not hidden:
-                files[relative.as_posix()] = path.read_bytes()
-    return files
+    files = files_in(root, "lessons") | files_in(root, "exercises") | files_in(root, "course")
+    return {name: content for name, content in files.items() if "/keys/" not in name}
 
 
-def update_workspace(folder: Path, files: dict[str, bytes]) -> Changes:
-    """Add what is absent, and replace a file only if it is as it was delivered."""
+def update_workspace(
+    folder: Path, files: dict[str, bytes], tidied: tuple[str, ...] = ()
+) -> Changes:
+    """Add what is absent, and replace a file only if it is as it was delivered.
+
+    In the `tidied` folders, such a file is removed once it is no longer part of the course.
+    """
     if folder.resolve() == course_root().resolve() or (folder / "exercises/keys").is_dir():
         raise StorageError(
             f"{folder} holds the course's source. Choose another folder for your work."
@@ -55,6 +55,15 @@ def update_workspace(folder: Path, files: dict[str, bytes]) -> Changes:
         for name, content in files.items():
             _deliver(folder, name, content, delivered.get(name), cells.get(name), changes)
             delivered[name], cells[name] = digest(content), work_in(content)
+        for name in [name for name in delivered if name.startswith(tidied) and name not in files]:
+            if not (folder / name).is_file():
+                continue
+            present = (folder / name).read_bytes()
+            if digest(present) == delivered[name] or _only_opened(present, cells.get(name)):
+                (folder / name).unlink()
+                changes.removed.append(name)
+            else:
+                changes.kept.append(name)
         manifest.write(delivered)
         cells_of(folder).write(cells)
     return changes
@@ -87,7 +96,20 @@ def _cells(content: bytes) -> list[Cell]:
 def find_workspace() -> Path:
     """The workspace that the current folder is in, or else the current folder."""
     here = Path.cwd()
-    return next((folder for folder in (here, *here.parents) if (folder / OUTLINE).is_file()), here)
+    folders = (here, *here.parents)
+    return next((f for f in folders if (f / OUTLINE).is_file() or _holds_a_course(f)), here)
+
+
+def find_course() -> Path | None:
+    """That workspace, if it follows an instructor's outline."""
+    return folder if _holds_a_course(folder := find_workspace()) else None
+
+
+def _holds_a_course(folder: Path) -> bool:
+    """Other programs have a course.toml too."""
+    return (folder / OWN_OUTLINE).is_file() and any(
+        (folder / f).is_dir() for f in (OWN, PUBLIC, PRIVATE)
+    )
 
 
 def _deliver(
@@ -99,7 +121,7 @@ def _deliver(
         changes.added.append(name)
         return
     present = path.read_bytes() if path.is_file() else b"not a file"
-    only_opened = work_in(present) == cells and not any(c.get("outputs") for c in _cells(present))
+    only_opened = _only_opened(present, cells)
     if present == content or (only_opened and last == digest(content)):
         return
     if digest(present) == last or only_opened:
@@ -111,6 +133,10 @@ def _deliver(
         spare = spare_name(path, "new")
         write_atomically(spare, content)
         changes.beside[name] = spare.name
+
+
+def _only_opened(present: bytes, cells: str | None) -> bool:
+    return work_in(present) == cells and not any(cell.get("outputs") for cell in _cells(present))
 
 
 def spare_name(path: Path, word: str) -> Path:

@@ -29,6 +29,17 @@ def write_atomically(path: Path, content: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
+def files_in(root: Path, folder: str = "") -> dict[str, bytes]:
+    """What a folder holds, by path from the root, without hidden files and Python's cache."""
+    paths = (path.relative_to(root) for path in sorted((root / folder).rglob("*")))
+    return {
+        path.as_posix(): (root / path).read_bytes()
+        for path in paths
+        if (root / path).is_file()
+        and not any(part.startswith(".") or part == "__pycache__" for part in path.parts)
+    }
+
+
 class Record:
     """A file of the form {"format": version, section: {name: text}}."""
 
