@@ -1,5 +1,6 @@
 """Settings and checks that apply to notebooks and doctests as well as to tests/."""
 
+import gc
 import os
 import sys
 
@@ -11,6 +12,19 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 pytest.register_assert_rewrite("tests.lessons.running", "tests.checks")
+
+# Workers take whole files in this order, so that none is left with a long one at the end.
+LONGEST_FIRST = (
+    "tests/end_to_end/",
+    "tests/test_exercises.py",
+    "tests/test_widgets.py",
+    "tests/workspace/",
+    "tests/untidy/",
+    "tests/methods/",
+    "tests/models/",
+    "tests/",
+    "",
+)
 
 
 def pytest_configure():
@@ -26,10 +40,16 @@ def pytest_configure():
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Holding a lesson's prose against its numbers reruns it, often with larger studies."""
+    """Holding a notebook's prose against its numbers reruns it, often with larger studies."""
     for item in items:
-        if item.path.name.startswith("test_lesson_"):
+        if item.path.name.startswith(("test_lesson_", "test_answers_")):
             item.add_marker(pytest.mark.slow)
+    items.sort(key=lambda item: [*map(item.nodeid.startswith, LONGEST_FIRST)].index(True))
+
+
+def pytest_collection_finish():
+    """Spare each later garbage collection a walk through the libraries and thousands of tests."""
+    gc.freeze()
 
 
 @pytest.hookimpl(wrapper=True)

@@ -1,6 +1,5 @@
 """Install the course as its users do, away from the checkout."""
 
-import os
 import shutil
 import subprocess
 import sys
@@ -8,6 +7,7 @@ import sys
 import pytest
 
 from mdteach.workspace.outline import course_root
+from tests.end_to_end.browser import new_user
 
 
 def run(*command, **options):
@@ -41,12 +41,12 @@ def installed(repository, tmp_path_factory):
     """The bin folder of a new environment with Binder's requirements."""
     environment = tmp_path_factory.mktemp("environment")
     run(sys.executable, "-m", "venv", environment)
-    run(environment / "bin/pip", "install", "-r", "binder/requirements.txt", cwd=repository)
+    install = [environment / "bin/pip", "install", "--no-compile"]
+    run(*install, "-r", "binder/requirements.txt", cwd=repository)
     return environment / "bin"
 
 
 @pytest.fixture
 def home(installed, tmp_path):
     """The environment variables of a new user."""
-    kept = {k: v for k, v in os.environ.items() if not k.startswith(("JUPYTER", "XDG", "PYTHON"))}
-    return kept | {"HOME": str(tmp_path), "PATH": f"{installed}{os.pathsep}{os.environ['PATH']}"}
+    return new_user(installed, tmp_path)
