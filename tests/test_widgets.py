@@ -1,7 +1,6 @@
 """Every control of every widget, at both ends."""
 
 import io
-import itertools
 
 import ipywidgets
 import matplotlib.pyplot as plt
@@ -12,7 +11,7 @@ import mdteach as md
 from mdteach.widgets.controls import slider
 from mdteach.widgets.explorer import Explorer
 
-each_widget = pytest.mark.parametrize("name", [n for n in md.widgets.__all__ if n != "Player"])
+NAMES = [name for name in md.widgets.__all__ if name != "Player"]
 
 
 def ends(control):
@@ -27,52 +26,52 @@ def state(widget):
     assert not any(
         word in widget.text for word in ("cannot be analysed", "Warning:", "nan%", " nan")
     )
+    assert any(character.isdigit() for character in widget.text)
     return bytes(widget.picture.value), widget.text
 
 
-@each_widget
-def test_each_control_changes_the_picture_and_can_be_undone(name):
-    widget = getattr(md.widgets, name)()
-    first = state(widget)
-    for label, control in widget.controls.items():
-        start, pictures = control.value, set()
-        for value in ends(control):
-            control.value = value
-            pictures.add(state(widget)[0])
-        assert len(pictures) > 1, f"{label} does nothing"
-        control.value = start
-        assert state(widget) == first
-    assert not plt.get_fignums()
+def corners(choices):
+    """Every combination, in an order that changes one control at a time and the first least."""
+    if not choices:
+        return [()]
+    rest = corners(choices[1:])
+    return [(value, *tail) for k, value in enumerate(choices[0]) for tail in rest[:: (-1) ** k]]
 
 
-@each_widget
-@pytest.mark.parametrize("end", [0, -1])
-def test_all_controls_at_one_end(name, end):
-    widget = getattr(md.widgets, name)()
-    for control in widget.controls.values():
-        control.value = ends(control)[end]
-        assert any(character.isdigit() for character in state(widget)[1])
+@pytest.fixture(scope="module", params=NAMES)
+def widget(request):
+    return getattr(md.widgets, request.param)()
 
 
-@pytest.mark.slow
-@each_widget
-def test_every_corner_of_the_controls(name):
-    widget = getattr(md.widgets, name)()
-    controls = list(widget.controls.values())
-    for corner in itertools.product(*map(ends, controls)):
-        for control, value in zip(controls, corner, strict=True):
-            control.value = value
-        assert state(widget)[1]
-
-
-@each_widget
-def test_a_static_page_gets_a_picture_with_a_description(name):
-    widget = getattr(md.widgets, name)()
+def test_a_static_page_gets_a_picture_with_a_description(widget):
     bundle = widget._repr_mimebundle_()
     assert "application/vnd.jupyter.widget-view+json" in bundle
     assert len(Image.open(io.BytesIO(bundle["image/png"])).getcolors(1 << 24)) > 20
     assert len(widget.alt) > 40
     assert "alt=" in bundle["text/html"]
+
+
+def test_each_control_changes_the_picture_and_can_be_undone(widget):
+    first = state(widget)
+    for label, control in widget.controls.items():
+        start = control.value
+        control.value = next(value for value in reversed(ends(control)) if value != start)
+        assert state(widget)[0] != first[0], f"{label} does nothing"
+        control.value = start
+        assert state(widget) == first
+    assert not plt.get_fignums()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", NAMES)
+def test_every_corner_of_the_controls(name):
+    widget = getattr(md.widgets, name)()
+    costly = getattr(widget, "background_controls", ())
+    controls = [widget.controls[k] for k in sorted(widget.controls, key=lambda k: k not in costly)]
+    for corner in corners([ends(control) for control in controls]):
+        for control, value in zip(controls, corner, strict=True):
+            control.value = value
+        state(widget)
 
 
 class Fragile(Explorer):
