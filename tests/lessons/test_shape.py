@@ -95,3 +95,11 @@ def test_a_lesson_is_tagged_for_teaching(lesson):
         starts_section = cell.cell_type == "markdown" and re.match(r"##? ", cell.source)
         assert "slide" in tags(cell) or not starts_section
         assert starts_section or "workshop" not in tags(cell)
+
+
+@each_lesson
+def test_a_workshop_has_the_title_the_takeaways_and_a_few_sections(lesson):
+    cells = read_notebook(lesson.number).cells
+    title, *sections, last = (cell.source for cell in cells if "workshop" in tags(cell))
+    assert title.startswith("# ") and last.startswith("## Takeaways")
+    assert 2 <= len(sections) <= (3 if lesson.number.startswith("8") else 4)
