@@ -14,6 +14,12 @@ LAB_OPTIONS = ["--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0"]
 PATIENCE = 120_000  # milliseconds
 
 
+def new_user(programs, folder):
+    """The environment variables of a user with this home folder and these programs."""
+    kept = {k: v for k, v in os.environ.items() if not k.startswith(("JUPYTER", "XDG", "PYTHON"))}
+    return kept | {"HOME": str(folder), "PATH": f"{programs}{os.pathsep}{os.environ['PATH']}"}
+
+
 @contextmanager
 def lab(command, home):
     """Start a server, and give a page on it that can reach nothing else."""
@@ -68,10 +74,14 @@ def follow(page, link, file):
     page.get_by_role("tab", name=file, selected=True).wait_for()
 
 
-def run_all(page):
-    # Until the kernel has described itself, Run All does nothing.
+def wait_for_kernel(page):
+    """Until the kernel has described itself, Run All does nothing."""
     notebook(page).locator(".jp-DebuggerBugButton:not([aria-disabled=true])").wait_for()
     expect(page.locator("#jp-main-statusbar")).to_contain_text("Python 3 (ipykernel) | Idle")
+
+
+def run_all(page):
+    wait_for_kernel(page)
     page.get_by_role("menuitem", name="Run", exact=True).click()
     page.locator('.lm-Menu [data-command="runmenu:run-all"]').click()
 
