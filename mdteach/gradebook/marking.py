@@ -1,89 +1,134 @@
-"""Mark a folder of submissions, and write the gradebook."""
+"""Mark a class's work, from the download to the gradebook."""
 
-import tempfile
-from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
-from threading import Event
+from argparse import Namespace
+from collections import Counter
+from pathlib import Path, PurePosixPath
 
-from mdteach.gradebook.pages import WORST_FIRST, Marked, class_summary, feedback_page, spreadsheet
-from mdteach.gradebook.running import Limits, run_steps
-from mdteach.gradebook.steps import steps_for
-from mdteach.gradebook.submissions import Submission, find_submissions
-from mdteach.grading.feedback import BLANK
+from mdteach.documents import one_line
+from mdteach.editions.own_course import public_files
+from mdteach.gradebook.downloads import Learner, learners_in
+from mdteach.gradebook.outputs import Outputs
+from mdteach.gradebook.papers import Item, items_of
+from mdteach.gradebook.rosters import enrol, read_roster
+from mdteach.gradebook.running import Limits
+from mdteach.gradebook.scores import Marked, plain_notes
+from mdteach.gradebook.submissions import Work, answering, work_of
+from mdteach.gradebook.verdicts import give_verdicts
+from mdteach.gradebook.written import Answer, answer_in, read_marks
+from mdteach.grading.assessments import private_seed
 from mdteach.grading.keys import questions
 from mdteach.grading.questions import Written
 from mdteach.inputs.arguments import one_of, whole_number
-from mdteach.inputs.errors import DataError
-from mdteach.workspace.notebook_cells import exercise_in
-from mdteach.workspace.outline import modules, notebooks
-from mdteach.workspace.storage import write_atomically
+from mdteach.inputs.errors import DataError, listing
+from mdteach.workspace.folder import course_files
+from mdteach.workspace.outline import course_root, notebooks
 
 
-def grade(
-    folder: Path, output: Path, limits: Limits, chosen: list[str] | None, jobs: int, overwrite: bool
-) -> str:
-    """Mark everyone, write the files, and say where they are."""
-    pages = output.with_name(f"{output.stem}-feedback")
-    numbers = [module.number for module in modules()]
-    whole_number("--jobs", jobs, 1, 256)
-    for number in chosen or ():
-        one_of("module", number, numbers)
-    if output.exists() and not overwrite:
-        raise DataError(f"{output} exists. Choose another name with -o, or pass --overwrite.")
-    submissions = find_submissions(folder, pages)
-    seen = {
-        found[0]
-        for s in submissions
-        for cells in s.notebooks
-        for found in map(exercise_in, cells)
-        if found
-    }
-    names = [
-        name
-        for n in numbers
-        if (n in chosen if chosen else seen & set(questions(n)))
-        for name, question in questions(n).items()
-        if not isinstance(question, Written)
-    ]
-
-    stop = Event()
-    with tempfile.TemporaryDirectory() as cache_folder, ThreadPoolExecutor(jobs) as pool:
-        try:
-            marked = list(
-                pool.map(lambda s: _mark(s, names, limits, Path(cache_folder), stop), submissions)
-            )
-        finally:
-            stop.set()  # after an interruption, the running workers end too
-    write_atomically(output, spreadsheet(marked, names))
-    for each in marked:
-        write_atomically(
-            pages / "learners" / f"{each.learner}.html",
-            feedback_page(each).html.encode(errors="replace"),
+def grade(download: Path, options: Namespace) -> str:
+    """Mark everyone, write the files, and say where they are. No code runs until all is read."""
+    course, outputs = options.course, Outputs(options.output)
+    own_seed = private_seed(course) if course else 0
+    limits = Limits(
+        options.seconds, options.memory, own_seed if options.seed is None else options.seed
+    )
+    whole_number("--jobs", options.jobs, 1, 256)
+    for number in options.notebook:
+        one_of("notebook", number, [notebook.number for notebook in notebooks(course)])
+    if outputs.book.is_dir():
+        raise DataError(f"{outputs.book} is a folder. Give -o the name of a .csv file.")
+    if outputs.book.exists() and not (options.overwrite or options.update):
+        raise DataError(
+            f"{outputs.book} exists. Pass --update to add your marks and any new work, "
+            "--overwrite to run everything again, or another name with -o."
         )
-    write_atomically(
-        pages / "summary.html", class_summary(marked, names, limits).html.encode(errors="replace")
-    )
-    notes = [f"  {each.learner}: {note}" for each in marked for note in each.notes]
-    return "\n".join(
-        [
-            f"Marked {len(marked)} learners on {len(names)} exercises: see {output} and {pages}.",
-            *notes,
+    skip = [outputs.book, outputs.pages, *options.roster, *[course] * bool(course)]
+    learners, strays = learners_in(download, skip)
+    if not learners:
+        raise DataError("It holds no notebook and no bundle.")
+    rosters = [read_roster(path) for path in options.roster]
+    for roster in sorted(rosters, key=lambda roster: not roster.system):
+        learners = enrol(learners, roster)
+
+    asked, handout = items_of(course), public_files(course) if course else {}
+    given = {PurePosixPath(name).name for name in handout | course_files(course_root())}
+    handed_in = [work_of(learner, asked, given) for learner in learners]
+    items, said = _to_mark(asked, handed_in, options.notebook)
+    known = {name for n in notebooks(course) for name in questions(n.number, True, course)}
+    marked = [_gathered(*pair, items, known) for pair in zip(learners, handed_in, strict=True)]
+    if not items:
+        why = [
+            f"\n  {one_line(each.label)}: {one_line(note)}"
+            for each in learners
+            for note in plain_notes(each)
         ]
-    )
+        hint = "" if course else " For a course of your own, give --course."
+        raise DataError(
+            f"No notebook in it answers this course's questions.{hint}{''.join(why[:10])}"
+        )
+    answers = [each.written[name] for name in items for each in marked if name in each.written]
+    begun = read_marks(outputs.book, answers)
+    counted = [i for n, i in items.items() if n in begun or not isinstance(i.question, Written)]
+
+    give_verdicts(marked, items, handout, outputs.verdicts, limits, options)
+    for each in marked:
+        if waiting := each.waiting(counted):
+            each.learner.notes.append(f"Still to be marked: {listing(waiting)}.")
+    said += [f"These files are no learner's: {listing(strays)}."] * bool(strays)
+    said += outputs.write_book(marked, counted)
+    said += outputs.write_uploads(marked, counted, rosters)
+    said += outputs.write_pages(marked, list(items.values()), counted)
+    said += outputs.write_sheet(answers, counted)
+    notes = [one_line(f"{who.label}: {' '.join(n)}") for who in learners if (n := plain_notes(who))]
+    return "\n".join([*said, *["Notes:"] * bool(notes), *(f"  {note}" for note in notes)])
 
 
-def _mark(
-    submission: Submission, names: list[str], limits: Limits, cache_folder: Path, stop: Event
+def _to_mark(
+    asked: dict[str, Item], handed_in: list[list[Work]], chosen: list[str]
+) -> tuple[dict[str, Item], list[str]]:
+    """The questions to mark, and what to say of that choice.
+
+    A bundle holds every lesson that its learner has touched, so ours count only when they are
+    chosen, or are all that was handed in.
+    """
+    counts = Counter(n for work in handed_in for n in {n for each in work for n in each.numbers})
+    present = {item.notebook.number: item.notebook for item in asked.values()}
+    set_work = [n for n in counts if present[n].is_own or not present[n].is_lesson]
+    numbers = chosen or set_work or list(counts)
+    said = [
+        f"Marked {notebook.label}: handed in by {counts[number]} of {len(handed_in)}."
+        for number, notebook in present.items()
+        if number in numbers
+    ]
+    if others := [number for number in present if counts[number] and number not in numbers]:
+        said.append(
+            f"Also handed in: {listing(others)}. To choose what is marked, give --notebook."
+        )
+    answered = {cell.answers for work in handed_in for each in work for cell in each.cells}
+    items = {}
+    for name, item in asked.items():
+        if item.notebook.number not in numbers:
+            continue
+        if item.at is None and name not in answered:
+            said.append(f"Left out {name!r}: {item.notebook.path} has no cell %%exercise {name}.")
+        else:
+            items[name] = item
+    return items, said
+
+
+def _gathered(
+    learner: Learner, work: list[Work], items: dict[str, Item], known: set[str]
 ) -> Marked:
-    verdicts, notes = dict.fromkeys(names, BLANK), list(submission.notes)
-    known = {name for notebook in notebooks() for name in questions(notebook.number, True)}
-    for cells in submission.notebooks:
-        notes += [
-            f"There is no exercise {found[0]!r}."
-            for found in map(exercise_in, cells)
-            if found and found[0] not in known
-        ]
-        steps = steps_for(cells, names)
-        for name, verdict in run_steps(steps, limits, cache_folder, stop) if steps else ():
-            verdicts[name] = max(verdict, verdicts[name], key=lambda v: WORST_FIRST.index(v.status))
-    return Marked(submission.learner, verdicts, notes)
+    """All that can be told of a learner's work without running it."""
+    names = dict.fromkeys(cell.answers for each in work for cell in each.cells)
+    if strange := [name for name in names if name and name not in known]:
+        learner.notes.append(f"This course has no question {listing(strange, 4)}.")
+    marked = Marked(learner, answering(work, items, learner.notes))
+    if not any(file.name for file in learner.files):
+        learner.notes.append("Nothing was handed in.")
+    elif not marked.work and (work or not learner.notes):
+        where = f" in {listing((each.file for each in work), 4)}" * bool(work)
+        learner.notes.append(f"None of the questions that are being marked was found{where}.")
+    for name, item in items.items():
+        if isinstance(item.question, Written) and (text := answer_in(marked.work, item)):
+            marked.written[name] = Answer(learner, item, text)
+    return marked
