@@ -8,8 +8,8 @@ import sys
 from importlib.metadata import version
 from pathlib import Path
 
-from mdteach.editions.hosting import binder_badge, binder_link, hosting_files
-from mdteach.editions.notebooks import EDITIONS, build_edition
+from mdteach.editions.hosting import binder_badge, binder_link
+from mdteach.editions.notebooks import EDITIONS, build_edition, build_handout
 from mdteach.editions.own_course import new_course
 from mdteach.gradebook import command as grading
 from mdteach.inputs.errors import DataError
@@ -67,25 +67,20 @@ def _new(folder: Path, options: argparse.Namespace) -> str:
 
 def _build(folder: Path, options: argparse.Namespace) -> str:
     course, address = options.course, options.address
-    links = (
-        [f"Binder link:  {binder_link(address)}", f"Binder badge: {binder_badge(address)}"]
-        if address
-        else []
-    )
+    links = [binder_link(address), binder_badge(address)] if address else []
     if options.edition == "site":
         from mdteach.editions.site import build_site
 
         build_site(folder, options.mathjax, course, address)
         return f"The site is in {folder}. Its first page is index.html."
-    is_handout = course and options.edition == "learner"
-    extra = hosting_files(course, address) if is_handout else {}
-    changes = build_edition(folder, options.edition, course, extra)
-    if is_handout and changes.kept:
-        raise StorageError(
-            f"These were changed or run there, and may hold your answers: {', '.join(changes.kept)}. "
-            "Do not hand that folder out. Build into a new one."
-        )
-    return "\n".join([describe(folder, changes), *links])
+    if course and options.edition == "learner":
+        changes = build_handout(folder, course, address)
+    elif course and address:
+        raise DataError("Only the learner edition of your course, or its site, takes an address.")
+    else:
+        changes = build_edition(folder, options.edition, course)
+    heading = ["Its link on Binder, and a badge in Markdown:"] if links else []
+    return "\n".join([describe(folder, changes), *heading, *links])
 
 
 def _folder(text: str) -> Path:

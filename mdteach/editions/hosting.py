@@ -6,6 +6,7 @@ from importlib.metadata import distribution
 from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 
+from mdteach.editions.publishing import workflow_files
 from mdteach.workspace.outline import OWN_OUTLINE, course_root, settings, title
 from mdteach.workspace.storage import StorageError, files_in
 
@@ -45,7 +46,7 @@ def installed_from() -> str:
 
 
 def hosting_files(course: Path, address: str | None) -> dict[str, bytes]:
-    """A handout's README and, if it has a public address, the files that Binder reads."""
+    """A handout's README and, if it has a public address, the files for Binder and GitHub Pages."""
     source = settings(course).get("mdteach", "").strip()
     if re.search(r"""[\s"$`]""", source):
         raise StorageError(f"`mdteach` in {OWN_OUTLINE} must be one address that pip can install.")
@@ -69,7 +70,7 @@ def hosting_files(course: Path, address: str | None) -> dict[str, bytes]:
             f"Binder must install mdteach. Say from where in {OWN_OUTLINE}, as "
             'mdteach = "git+https://HOST/OWNER/mdteach@COMMIT".'
         )
-    files |= files_in(course_root(), "binder")
+    files |= files_in(course_root(), "binder") | workflow_files()
     for name, ours, theirs in (
         ("binder/requirements.txt", rb"(?m)^\./\S*", requirement),
         ("binder/postBuild", rb"mdteach start", "mdteach start --course ."),

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from mdteach.editions.hosting import hosting_files
 from mdteach.editions.navigation import start_page, with_footer, without_links_to
 from mdteach.editions.own_course import check_cells, check_ids, own_cells, public_files
 from mdteach.editions.slides import as_slides
@@ -129,4 +130,15 @@ def build_edition(
     files = edition_files(edition, course, only_ours=in_place) | (extra or {})
     changes = update_workspace(folder, files, replaced if course else ())
     write_atomically(marker, edition.encode())
+    return changes
+
+
+def build_handout(folder: Path, course: Path, address: str | None) -> Changes:
+    """Write the learner's edition of an instructor's course, with what it needs to be hosted."""
+    changes = build_edition(folder, "learner", course, hosting_files(course, address))
+    if used := [name for name in changes.kept if name.endswith(".ipynb") or f"{PUBLIC}/" in name]:
+        raise StorageError(
+            f"These were changed or run there, and may hold your answers: {', '.join(used)}. "
+            "Do not hand that folder out. Build into a new one."
+        )
     return changes

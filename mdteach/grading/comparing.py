@@ -3,7 +3,7 @@
 import copy
 import io
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import redirect_stdout
 from itertools import permutations
 from typing import Any
@@ -44,23 +44,13 @@ class Trials:
 
     def run(self, function: Callable[..., Any]) -> list[Numbers]:
         """For each input, the output or, if it is random, its summary in each of many runs."""
-        if function is self.solution and not self.summary:
-            return [_conform(model, model) for model in self.models]
-        results = []
-        for arguments, model in zip(self.arguments, self.models, strict=True):
-            runs = [
-                _conform(self._call(function, arguments), model)
-                for _ in range(self.runs if self.summary else 1)
-            ]
-            if self.summary:
-                results.append(
-                    np.array([np.ravel(self.summary(run, *arguments)) for run in runs], float)
-                )
-            else:
-                results.append(runs[0])
-        return results
+        return list(self._outputs(function))
 
-    def agree(self, first: list[Numbers], second: list[Numbers]) -> bool:
+    def matches(self, outputs: list[Numbers], function: Callable[..., Any]) -> bool:
+        """Whether a function gives these outputs. It runs only until an input tells them apart."""
+        return self.agree(outputs, self._outputs(function))
+
+    def agree(self, first: list[Numbers], second: Iterable[Numbers]) -> bool:
         """Whether two functions gave the same outputs, or the same distribution of them."""
         same = self._same_distribution if self.summary else self._same_values
         return all(same(a, b) for a, b in zip(first, second, strict=True))
@@ -91,6 +81,16 @@ class Trials:
         if all(np.array_equal(output, outputs[0]) for output in outputs):
             return "The result is the same for every input. Compute it from the arguments."
         return "The form is right but the values are not. Try an example that you can work by hand."
+
+    def _outputs(self, function: Callable[..., Any]) -> Iterator[Numbers]:
+        for arguments, model in zip(self.arguments, self.models, strict=True):
+            if self.summary:
+                runs = [_conform(self._call(function, arguments), model) for _ in range(self.runs)]
+                yield np.array([np.ravel(self.summary(run, *arguments)) for run in runs], float)
+            elif function is self.solution:
+                yield _conform(model, model)
+            else:
+                yield _conform(self._call(function, arguments), model)
 
     def _agree_in_another_order(self, outputs: list[Numbers]) -> bool:
         models = list(map(as_numbers, self.models))

@@ -220,13 +220,13 @@ class Function:
         except Misshapen as problem:
             named = (m.message for m in self.mistakes if trials.alike(answer, m.answer))
             return Feedback(Status.WRONG, next(named, str(problem)))
-        if any(trials.agree(outputs, trials.run(f)) for f in (self.solution, *self.also_right)):
+        if any(trials.matches(outputs, f) for f in (self.solution, *self.also_right)):
             if self.objection and (objection := self.objection(answer, rng)):
                 return Feedback(Status.WRONG, objection)
             return Feedback(Status.CORRECT, self.explanation)
         for mistake in self.mistakes:
             with suppress(Misshapen):
-                if trials.agree(outputs, trials.run(mistake.answer)):
+                if trials.matches(outputs, mistake.answer):
                     return Feedback(Status.WRONG, mistake.message)
         return Feedback(Status.WRONG, trials.describe_difference(outputs))
 

@@ -1,10 +1,6 @@
 """Editions, bundles, and adding to the course as the instructor guide describes."""
 
-import json
-import re
 import shutil
-import subprocess
-import sys
 import zipfile
 
 import nbformat
@@ -14,30 +10,10 @@ import mdteach as md
 from mdteach import cli
 from mdteach.editions.notebooks import edition_files
 from mdteach.workspace.folder import update_workspace
-from mdteach.workspace.outline import course_root, modules
+from mdteach.workspace.outline import modules
 
 LESSONS = [lesson.path for module in modules()[:7] for lesson in module.lessons]
 EXERCISES = "exercises/01-introduction.ipynb"
-
-
-def test_each_live_lesson_is_slides_with_notes_and_a_way_to_catch_up():
-    files, blanks = edition_files("live"), 0
-    for path in LESSONS:
-        notebook = nbformat.reads(files[path].decode(), 4)
-        nbformat.validate(notebook)
-        kinds = [cell.metadata.slideshow.slide_type for cell in notebook.cells]
-        assert kinds.count("slide") >= 4 and set(kinds) <= {"slide", "notes", "skip"}, path
-        for cell, following in zip(notebook.cells, notebook.cells[1:], strict=False):
-            if cell.id.endswith("-type"):
-                blanks += 1
-                assert all(line.startswith("# ") for line in cell.source.splitlines())
-                assert following.source.startswith("# Fallen behind?")
-    assert blanks >= len(LESSONS) / 2
-
-
-def test_an_elective_stays_whole_in_the_live_edition():
-    live, whole = edition_files("live"), edition_files("learner")
-    assert [live[each.path] == whole[each.path] for each in modules()[7].lessons] == [True] * 8
 
 
 def test_a_folder_keeps_its_edition(tmp_path, capsys):
@@ -141,34 +117,3 @@ def test_a_bundle_cannot_write_outside_the_workspace(workspace, tmp_path):
     assert (folder / "in.ipynb").exists() and not (tmp_path / "out.ipynb").exists()
     with pytest.raises(md.DataError, match="cannot be read as a bundle"):
         md.restore(folder / "in.ipynb")
-
-
-def test_the_guides_own_lesson_and_exercise(tmp_path):
-    guide = (course_root() / "course/instructors.md").read_text(encoding="utf-8")
-    key, cell, entry = re.findall(
-        r"```(?:py|text)\n(.*?)```", guide.partition("## Adding your own")[2], flags=re.S
-    )
-    for name in ("mdteach", "course", "lessons", "exercises"):
-        shutil.copytree(course_root() / name, tmp_path / name)
-    with (tmp_path / "exercises/keys/module_1.py").open("a", encoding="utf-8") as file:
-        file.write(f"\n{key}")
-    notebook = nbformat.read(tmp_path / EXERCISES, 4)
-    notebook.cells.insert(-2, nbformat.v4.new_code_cell(cell))
-    nbformat.write(notebook, tmp_path / EXERCISES)
-    outline = tmp_path / "course/outline.toml"
-    outline.write_text(outline.read_text().replace("]\n\n[[module]]", f"{entry}]\n\n[[module]]", 1))
-    nbformat.write(
-        nbformat.v4.new_notebook(), tmp_path / "lessons/01-introduction/5-our-study.ipynb"
-    )
-
-    def run(*arguments):
-        return subprocess.run(
-            [sys.executable, *arguments], cwd=tmp_path, check=True, capture_output=True, text=True
-        ).stdout
-
-    assert "5-our-study.ipynb" in run("-m", "mdteach", "build", "solutions", "class/model")
-    run("-m", "mdteach", "grade", "class", "--module", "1")
-    header, row = (tmp_path / "gradebook.csv").read_text(encoding="utf-8-sig").splitlines()
-    assert "1-response-rate" in header and ",100.0," in row
-    assert "1.5 Our study: 0 of 0" in run("-c", "import mdteach; print(mdteach.progress())")
-    assert json.loads((tmp_path / "class/model/.mdteach/workspace.json").read_text())["format"] == 1

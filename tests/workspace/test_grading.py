@@ -45,7 +45,7 @@ def workspace(tmp_path, monkeypatch):
 @pytest.fixture
 def run_cell(monkeypatch):
     for module in (commands, magic):
-        monkeypatch.setattr(module, "find", lambda name: CENTRE)
+        monkeypatch.setattr(module, "find", lambda name, course: CENTRE)
     shell = InteractiveShell()
     return lambda cell: magic.run_exercise(CENTRE.id, cell, shell)
 

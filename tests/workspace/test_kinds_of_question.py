@@ -71,7 +71,7 @@ def test_numbers_in_the_wrong_order():
 
 def test_the_editions_carry_a_lessons_blanks():
     cells = read_notebook("2.1").cells
-    slides = {cell["source"]: cell["metadata"] for cell in for_presenting(cells)}
+    slides = {cell["source"]: cell["metadata"] for cell in for_presenting(cells, solution_code)}
     blank, solved = (
         next(source for source in slides if "def complete_cases" in source and text in source)
         for text in ("...", "dropna")
@@ -79,4 +79,4 @@ def test_the_editions_carry_a_lessons_blanks():
     assert slides[blank]["slideshow"]["slide_type"] == "slide"
     assert slides[solved]["jupyter"]["source_hidden"]
     assert any(source.startswith("**Your turn.**") for source in slides)
-    assert not any("return ..." in cell["source"] for cell in with_solutions(cells))
+    assert not any("return ..." in cell["source"] for cell in with_solutions(cells, solution_code))
