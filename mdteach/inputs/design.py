@@ -7,13 +7,12 @@ import numpy as np
 
 from mdteach.inputs.coding import full_rank_blocks
 from mdteach.inputs.errors import DataError
+from mdteach.inputs.expansion import MAX_COEFFICIENTS
 from mdteach.inputs.factors import evaluate, gaps_in
 from mdteach.inputs.formula import Factor, Formula, parse_predictors
 from mdteach.inputs.studies import MAX_CELLS, Studies
 from mdteach.inputs.variables import Variable
 from mdteach.numerics.arrays import Array, as_matrix, zero_gaps
-
-MAX_COEFFICIENTS = 1_000
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from formulaic.errors import FormulaicError
 from formulaic.transforms import TRANSFORMS
 
 from mdteach.inputs.errors import DataError, unknown
+from mdteach.inputs.expansion import refuse_huge_expansion
 from mdteach.inputs.r_habits import refuse_r_habits, with_powers
 
 NO_OUTCOME = "_no_outcome_"
@@ -155,6 +156,7 @@ def _parse(formula: str, columns: tuple[str, ...], aside: tuple[str, ...]) -> Fo
     in_a_dot = [name for name in columns if isinstance(name, str) and name not in aside]
     available = {"__formulaic_variables_available__": in_a_dot}
     try:
+        refuse_huge_expansion(formula, len(in_a_dot))
         parsed = formulaic.Formula.from_spec(formula, context=available)
     except (FormulaicError, SyntaxError) as error:
         raise DataError(

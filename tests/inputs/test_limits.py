@@ -23,12 +23,28 @@ def levels(rows, *counts):
     return pd.DataFrame(columns | {"y": np.where(np.arange(rows) % 2, rng.random(rows), np.nan)})
 
 
+def noise(rows, columns):
+    return pd.DataFrame(np.random.default_rng(1).normal(size=(rows, columns))).add_prefix("x")
+
+
+LABELS = np.array([f"level {k}" for k in range(300)] + [None] * 30)
 STUDY = md.scenarios.regression("X2")
 TOO_MUCH = {
     "rows": lambda: md.listwise("x0 ~ x1", blank(10_000_001, 2)),
     "columns": lambda: md.patterns(blank(1000, 50_001)),
     "levels": lambda: md.listwise("y ~ g0", levels(100_000, 501)),
     "coefficients": lambda: md.listwise("y ~ g0 * g1", levels(100_000, 400, 400)),
+    "a power of a sum": lambda: md.listwise("x0 ~ .^4", blank(100, 60)),
+    "a long product": lambda: md.listwise(
+        f"x0 ~ {' * '.join(list(blank(1, 25))[1:])}", blank(9, 25)
+    ),
+    "likelihood": lambda: md.fiml("x0 ~ x1", noise(500, 300), auxiliary=list(blank(1, 300))),
+    "likelihood of levels": lambda: md.fiml(
+        "x0 ~ .", noise(2000, 9).assign(g=np.resize(LABELS, 2000))
+    ),
+    "single imputation columns": lambda: md.single(
+        "y ~ 1", df := levels(100_000, *[450] * 5), method="regression", auxiliary=list(df)
+    ),
     "design cells": lambda: md.listwise("y ~ g0 + g1", levels(600_000, 490, 490)),
     "imputation columns": lambda: md.mice(levels(100_000, *[450] * 5)),
     "joint normal columns": lambda: md.joint_normal(levels(100_000, *[450] * 5)),
@@ -59,6 +75,31 @@ def test_a_file_that_is_too_large(tmp_path):
         file.truncate(2_000_000_001)
     with pytest.raises(md.DataError, match="the limit is 2,000,000,000"):
         md.read(tmp_path / "study.csv")
+
+
+def test_a_file_with_too_many_columns_or_rows(tmp_path):
+    names = ",".join(f"x{k}" for k in range(50_001))
+    (tmp_path / "wide.csv").write_text(f"{names}\n{','.join('1' * 50_001)}\n")
+    (tmp_path / "tall.csv").write_text("x\n" + "1\n" * 10_000_001)
+    pd.DataFrame({"x": np.zeros(10_000_001, bool)}).to_parquet(tmp_path / "tall.parquet")
+    for file, size in [
+        ("wide.csv", "50,001 columns"),
+        ("tall.csv", "10,000,001 rows"),
+        ("tall.parquet", "10,000,001 rows"),
+    ]:
+        with pytest.raises(md.DataError, match=f"^The data have {size}"):
+            md.read(tmp_path / file)
+
+
+def test_very_long_lines_are_split_like_any_other(tmp_path):
+    names = [f"question {k} {'x' * 100_000}" for k in range(4)]
+    (path := tmp_path / "study.csv").write_text(f"{','.join(names)}\n1,2,3,4\n5,6,7,8\n")
+    assert md.read(path).to_dict("list") == {n: [k + 1, k + 5] for k, n in enumerate(names)}
+
+
+def test_repeated_terms_do_not_count_against_the_limit():
+    fit = md.listwise("x0 ~ (x1 + x2 + x3) * (x1 + x2 + x3)**3 - 1", noise(50, 4))
+    assert len(fit.terms) == 7
 
 
 LONG_RUNS = [

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from mdteach.inputs.codes import USUAL_CODES, is_code
 from mdteach.inputs.errors import DataError, listing, warn
@@ -45,47 +47,55 @@ def typed(
 ) -> pd.Series:
     """`cells` is text, indexed by row number. `codes` and `marks` both mean a missing value."""
     gaps = ["", *map(as_text, [*marks, *codes])]
-    text = cells.mask(cells.isin(gaps))
-    numbers = _numbers(text, decimal, separator)
+    numbers = _plain_numbers(pa.array(cells.array), gaps, decimal, separator)
     if numbers is None:  # only now is it worth looking closely at each distinct cell
         which, distinct = pd.factorize(cells)
-        cells = tidied(pd.Series(distinct)).take(which).set_axis(cells.index).rename(cells.name)
+        first_rows = cells.index[np.maximum.accumulate(which).searchsorted(range(len(distinct)))]
+        cells = tidied(pd.Series(distinct, first_rows, name=cells.name))
         text = cells.mask(cells.isin(gaps))
-        numbers = _written_numbers(text, decimal, separator)
-    if numbers is None:
-        _refuse_doubtful_na(cells, text, codes)
-        return _not_numbers(text)
+        if (numbers := _written_numbers(text, decimal, separator)) is None:
+            _refuse_doubtful_na(cells, text, codes)
+            return pd.Series(_not_numbers(text).array.take(which), copy=False)
+        numbers = numbers[which]
     numbers = np.where(is_code(numbers, codes), np.nan, numbers) if codes else numbers
     whole = (numbers == np.trunc(numbers)).all() and np.abs(numbers).max() <= 2**53
-    return pd.Series(numbers.astype("int64") if whole else numbers)
+    return pd.Series(numbers.astype("int64") if whole else numbers, copy=False)
 
 
-def _parsed(text: pd.Series) -> Array | None:
+def _parsed(text: pa.Array) -> Array | None:
     """None unless every cell is a finite number, as programs write them."""
-    import pyarrow as pa
-
     with suppress(pa.ArrowInvalid):
-        pa.array(text.iloc[:50]).cast(pa.float64())  # fail early
-        cells = pa.array(text).cast(pa.float64())
+        cells = text.cast(pa.float64())
         numbers = cells.to_numpy(zero_copy_only=False)
         if np.isfinite(numbers).sum() + cells.null_count == len(numbers):
             return numbers
     return None
 
 
-def _numbers(text: pd.Series, decimal: str | None, separator: str) -> Array | None:
-    """The common case: plain numbers that can be read in only one way."""
-    numbers = None if decimal == "," else _parsed(text)
-    if numbers is None:
+def _plain_numbers(
+    cells: pa.Array, gaps: list[str], decimal: str | None, separator: str
+) -> Array | None:
+    """The common case: numbers that can be read in only one way. It is quicker without pandas."""
+    if decimal == "," or (len(cells) > 1000 and _parsed(_without(cells[:50], gaps)) is None):
+        return None  # the top of a long column is enough to rule most text out
+    text = _without(cells, gaps)
+    if (numbers := _parsed(text)) is None:
         return None
     if not (numbers > np.floor(numbers)).any():
-        distinct = pd.Series(text.dropna().unique(), dtype="str")
-        if distinct.str.fullmatch(IDENTIFIER).any():
+        distinct = text.unique()
+        if pc.any(pc.match_substring_regex(distinct, f"^(?:{IDENTIFIER})$")).as_py():
             return None
-        if not distinct.str.contains(".", regex=False).any():
+        if not pc.any(pc.match_substring(distinct, ".")).as_py():
             return numbers
-    certain = decimal or separator in ", " or not _all(text.head(200).dropna(), NUMBER[","])
-    return numbers if certain else None
+    if decimal or separator in ", ":
+        return numbers
+    ambiguous = all(map(re.compile(NUMBER[","]).fullmatch, text[:200].drop_null().to_pylist()))
+    return None if ambiguous else numbers
+
+
+def _without(cells: pa.Array, gaps: list[str]) -> pa.Array:
+    absent = pc.is_in(cells, pa.array(gaps, cells.type))
+    return pc.if_else(absent, pa.scalar(None, cells.type), cells)
 
 
 def _written_numbers(text: pd.Series, decimal: str | None, separator: str) -> Array | None:
@@ -105,7 +115,7 @@ def _written_numbers(text: pd.Series, decimal: str | None, separator: str) -> Ar
             "mark the file uses."
         )
     plain = text.str.replace(THOUSANDS[possible[0]], "", regex=True)
-    return _parsed(plain.str.replace(possible[0], ".").str.replace("−", "-"))
+    return _parsed(pa.array(plain.str.replace(possible[0], ".").str.replace("−", "-")))
 
 
 def _all(text: pd.Series, pattern: str) -> bool:
@@ -124,7 +134,6 @@ def _could_be_lists(seen: pd.Series) -> bool:
 
 def _not_numbers(text: pd.Series) -> pd.Series:
     seen = text.dropna().drop_duplicates()
-    text = text.reset_index(drop=True)
     if seen.str.lower().isin(["true", "false"]).all():
         return (text.str.lower() == "true").astype("boolean").mask(text.isna())
     if _all(seen, ISO_DATE):

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ import pandas as pd
 from mdteach.inputs.codes import is_code
 from mdteach.inputs.errors import DataError, optional, warn
 from mdteach.inputs.files.cells import as_text
+from mdteach.inputs.studies import check_size
 
 # pandas' own reader turns each 0 in an .xpt file into 5.4e-79.
 READERS = {
@@ -39,6 +41,8 @@ def stored_columns(
         data, labels, ordered = (
             _with_labels(module, reader, file, encoding, catalog) if reader else _parquet(file)
         )
+    except DataError:
+        raise
     except Exception as error:  # each reader has errors of its own
         advice = " If its text is not in UTF-8, name its encoding=." if reader else ""
         raise DataError(f"{file.name} cannot be read as {file.suffix}: {error}.{advice}") from None
@@ -57,7 +61,10 @@ def _with_labels(
     pyreadstat: Any, reader: str, file: Path, encoding: str | None, catalog: Any
 ) -> tuple[pd.DataFrame, dict[str, Labels], set[str]]:
     options = {"encoding": encoding} if encoding else {}
-    data, about = getattr(pyreadstat, reader)(file, dates_as_pandas_datetime=True, **options)
+    read = partial(getattr(pyreadstat, reader), file, **options)
+    about = read(metadataonly=True)[1]
+    check_size(about.number_rows or 0, about.number_columns or 0)  # if the format says
+    data, about = read(dates_as_pandas_datetime=True)
     labels = about.variable_value_labels
     if catalog is not None:
         formats = pyreadstat.read_sas7bcat(catalog, **options)[1].value_labels
@@ -66,6 +73,10 @@ def _with_labels(
 
 
 def _parquet(file: Path) -> tuple[pd.DataFrame, dict[str, Labels], set[str]]:
+    from pyarrow.parquet import read_metadata
+
+    about = read_metadata(file)
+    check_size(about.num_rows, about.num_columns)
     data = pd.read_parquet(file)
     return data.reset_index(drop=not any(data.index.names)), {}, set()
 

@@ -6,14 +6,18 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from mdteach.inputs.arguments import whole_number
 from mdteach.inputs.errors import DataError, listing, warn
 from mdteach.inputs.files.cells import tidied
 from mdteach.inputs.files.headers import as_numbers, read_header
 from mdteach.inputs.studies import check_size
+from mdteach.numerics.arrays import Array
 
 MOST_SKIPPED = 1_000_000_000
+EMPTY = pa.scalar("", pa.large_string())
 TOTAL, MEAN = r"(?i)((grand|sub) ?)?(totals?|sum)\W*$", r"(?i)(mean|average)\W*$"
 NOTE = r"(?i)(notes?|source|exported|generated)\b.|[#*]"
 
@@ -42,10 +46,8 @@ def rows_to_skip(skip: int | Iterable[int]) -> Collection[int]:
 def as_table(cells: Cells, skipped: Collection[int], gaps: set[str], file: str) -> pd.DataFrame:
     """The rows of data under their column names, indexed by their numbers in the file."""
     text = cells.text[[row not in skipped for row in cells.text.index]] if skipped else cells.text
-    check_size(*text.shape)
-    filled = pd.DataFrame(
-        np.array([(text[k] != "") & ~text[k].str.isspace() for k in text]).T, text.index
-    )
+    check_size(len(text) - 1, text.shape[1])
+    filled = pd.DataFrame(_filled(text), text.index, copy=False)
     filled = filled[filled.any(axis="columns")]
     filled = filled.drop(_titles(text, filled, file))
     if len(filled) < 2:
@@ -68,13 +70,27 @@ def as_table(cells: Cells, skipped: Collection[int], gaps: set[str], file: str) 
         _refuse_skipped_names(cells.text.loc[: top - 1, columns], file)
         raise
     header, rows = rows.iloc[0], rows.iloc[depth:].set_axis(names, axis="columns")
-    alike = rows[rows.iloc[:, 0].str.lstrip("\ufeff") == header.iloc[0]]
-    repeats = alike.index[(alike.to_numpy()[:, 1:] == header.to_numpy()[1:]).all(axis=1)]
+    repeats = _repeats(header, rows)
     if len(repeats) == len(rows):
         raise DataError(f"{file} has no rows of data.")
     if repeats.size:
         warn(f"Row {listing(repeats)} of {file} repeats the column names: left out.")
     return rows.drop(repeats) if repeats.size else rows
+
+
+def _filled(text: pd.DataFrame) -> Array:
+    """Which cells hold more than spaces."""
+    columns = (pa.array(column.array) for _, column in text.items())
+    flags = [pc.and_not(pc.not_equal(c, EMPTY), pc.utf8_is_space(c)) for c in columns]
+    return np.array([column.to_numpy(zero_copy_only=False) for column in flags]).T
+
+
+def _repeats(header: pd.Series, rows: pd.DataFrame) -> pd.Index:
+    """The rows that are the header again, as where files were joined."""
+    alike = rows.iloc[:, 0].str.lstrip("\ufeff") == header.iloc[0]
+    if not alike.any():
+        return rows.index[:0]
+    return rows.index[alike][(rows[alike].to_numpy()[:, 1:] == header.to_numpy()[1:]).all(axis=1)]
 
 
 def _titles(text: pd.DataFrame, filled: pd.DataFrame, file: str) -> pd.Index:

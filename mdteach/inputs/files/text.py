@@ -18,13 +18,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from mdteach.inputs.errors import DataError, listing
 from mdteach.inputs.files.cells import NUMBER
 from mdteach.inputs.files.table import Cells
-from mdteach.inputs.studies import check_size
+from mdteach.inputs.studies import MAX_ROWS, check_size
 
 MAX_BYTES, BLOCK = 2_000_000_000, 2**20
+BYTES_AT_ONCE = 2**17  # Arrow is thrice as quick on parts that stay in the cache
 SEPARATORS = "\t;|,"  # commas last, since they may be decimal marks
 SAMPLE_ROWS, SAMPLE_CHARACTERS = 80, 2_000_000
 
@@ -57,7 +59,9 @@ def text_cells(
     if separator != " " and '"' in text:
         text = text.replace(f'{separator} "', f'{separator}"')
     width = _usual_width(_sample(text, separator, skipped))[0]
-    check_size(1, width)
+    # Without quotation marks each line is a row, so too many are known before they are split.
+    too_long = len(text) > MAX_ROWS and '"' not in text
+    check_size(text.count("\n") - len(skipped) - 1 if too_long else 1, width)
     table, lengths = _split(text, separator, width, file.name)
     _refuse_stray_quotes(table, text, separator, skipped, file.name)
     return Cells(table, lengths, separator, quoted=text.lstrip("\r\n").startswith('"'))
@@ -81,7 +85,8 @@ def _text(file: Path, encoding: str | None) -> str:
         raise DataError(f"{file.name} is empty.")
     if "\0" in text:
         raise DataError(f"{file.name} is not text. Save it as CSV in UTF-8, or name its encoding=.")
-    return text.rstrip("\r\n") + "\n"
+    ends_once = text.endswith("\n") and not text.endswith(("\n\n", "\n\r\n", "\r\r\n"))
+    return text if ends_once else text.rstrip("\r\n") + "\n"
 
 
 def _rows(text: str, separator: str) -> Any:
@@ -112,8 +117,8 @@ def _separator(text: str, skipped: Collection[int]) -> str:
     """The one that gives the most rows the same number of cells."""
     samples = {mark: _sample(text, mark, skipped) for mark in (*SEPARATORS, " ", "\x1f")}
     agreeing = {m: _usual_width([r for r in rows if r[1:]])[1] for m, rows in samples.items()}
-    lines = [row[0] for row in samples["\x1f"]] or [""]
-    if "," not in lines[0] and all(re.fullmatch(NUMBER[","], line) for line in lines[1:]):
+    lines = [row[0] for row in samples["\x1f"]]  # none, if the first is too long to be one cell
+    if lines[1:] and "," not in lines[0] and all(re.fullmatch(NUMBER[","], x) for x in lines[1:]):
         return ";"  # one column, perhaps with decimal commas
     best = max(SEPARATORS, key=agreeing.__getitem__)
     # Spaces also part the words of a single column of text.
@@ -124,28 +129,12 @@ def _separator(text: str, skipped: Collection[int]) -> str:
 
 def _split(text: str, separator: str, width: int, file: str) -> tuple[pd.DataFrame, pd.Series]:
     """The cells by row number, padded with empty ones; and how many each row really has."""
-    from pyarrow import csv as arrow
-
-    odd: dict[int, str] = {}
-
-    def set_aside(row: Any) -> str:
-        odd[row.number] = row.text
-        return "skip"
-
     # Arrow would pad a blank line, which could not then be told from a row of empty cells.
-    content = text.encode().replace(b"\n\n", b"\n \n").replace(b"\n\r\n", b"\n \r\n")
-    names = [str(k) for k in range(width)]
-    table = arrow.read_csv(
-        io.BytesIO(content),
-        arrow.ReadOptions(use_threads=False, block_size=len(content) + 1, column_names=names),
-        arrow.ParseOptions(
-            delimiter=separator,
-            newlines_in_values=True,
-            ignore_empty_lines=False,
-            invalid_row_handler=set_aside,
-        ),
-        arrow.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, "large_string")),
-    ).to_pandas()
+    content = re.sub(rb"\n(?=\r?\n)", b"\n ", text.encode())
+    try:
+        table, odd = _even_rows(content, separator, width, max(BYTES_AT_ONCE, 200 * width))
+    except pa.ArrowInvalid:  # a row is longer than that
+        table, odd = _even_rows(content, separator, width, len(content) + 1)
     numbers = pd.RangeIndex(1, len(table) + len(odd) + 1)
     table = table.set_axis(numbers.difference(list(odd))).set_axis(range(width), axis="columns")
     lengths = pd.Series(width, numbers)
@@ -161,6 +150,33 @@ def _split(text: str, separator: str, width: int, file: str) -> tuple[pd.DataFra
         padded = [row + [""] * (lengths.max() - len(row)) for row in rows]
         table = pd.concat([table, pd.DataFrame(padded, list(odd), dtype="str")]).sort_index()
     return table.fillna("") if odd else table, lengths
+
+
+def _even_rows(
+    content: bytes, separator: str, width: int, at_once: int
+) -> tuple[pd.DataFrame, dict[int, str]]:
+    """The rows that have `width` cells, and the text of the others by number."""
+    from pyarrow import csv as arrow
+
+    odd: dict[int, str] = {}
+
+    def set_aside(row: Any) -> str:
+        odd[row.number] = row.text
+        return "skip"
+
+    names = [str(k) for k in range(width)]
+    table = arrow.read_csv(
+        pa.py_buffer(content),
+        arrow.ReadOptions(use_threads=False, block_size=at_once, column_names=names),
+        arrow.ParseOptions(
+            delimiter=separator,
+            newlines_in_values=True,
+            ignore_empty_lines=False,
+            invalid_row_handler=set_aside,
+        ),
+        arrow.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, "large_string")),
+    )
+    return table.to_pandas(use_threads=False), odd
 
 
 def _refuse_stray_quotes(

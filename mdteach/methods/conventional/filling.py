@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from mdteach.inputs.columns import check_width
 from mdteach.inputs.errors import listing, warn
 from mdteach.inputs.factors import gaps_in
 from mdteach.inputs.studies import Studies
@@ -34,6 +35,7 @@ def fill_in_turn(
     """
     if not targets:
         return []
+    check_width(variables)
     complete = ~gaps_in(studies, [variable.name for variable in variables])
     _check_predictors(studies, variables, targets, complete)
     if method == "hotdeck" and (fewest := complete.sum(axis=-1).min()) < donors:

@@ -48,6 +48,7 @@ def specify(analysis: Analysis, helping: list[str]) -> JointModel:
     continuous = [v for v in incomplete if not is_categorical(v, analysis)]
     y = Variable(outcome, np.where(analysis.has_outcome, analysis.y, np.nan))
     _check(analysis, y, categorical, continuous, auxiliary)
+    _refuse_too_many(_fewest_parameters(analysis, categorical, continuous, auxiliary))
     refuse_pairs_never_seen(studies, [*incomplete, y, *auxiliary])
 
     labelled = [v for v in auxiliary if v.kind != "continuous"]
@@ -87,12 +88,34 @@ def specify(analysis: Analysis, helping: list[str]) -> JointModel:
         wide.studies,
         [variable.name for variable in auxiliary],
     )
-    if len(model.names) > MAX_PARAMETERS:
+    _refuse_too_many(len(model.names))
+    return model
+
+
+def _fewest_parameters(
+    analysis: Analysis,
+    categorical: list[Variable],
+    continuous: list[Variable],
+    auxiliary: list[Variable],
+) -> int:
+    """A floor on the size of the model, which is known before any of it is built."""
+    incomplete = {variable.name for variable in categorical + continuous}
+    count, before = 0, sum(incomplete.isdisjoint(names) for names in analysis.sources)
+    for width in (variable.as_levels().width for variable in categorical):
+        count, before = count + width * before, before + width
+    # Each of the rest has a coefficient for each term, less the incomplete ones that follow it.
+    before = len(analysis.terms) - len(continuous)
+    for width in [1] * (len(continuous) + 1) + [variable.width for variable in auxiliary]:
+        count, before = count + width * before, before + width
+    return count
+
+
+def _refuse_too_many(parameters: int) -> None:
+    if parameters > MAX_PARAMETERS:
         raise DataError(
-            f"The joint model has {len(model.names):,} parameters, and the limit is "
+            f"The joint model has at least {parameters:,} parameters, and the limit is "
             f"{MAX_PARAMETERS:,}. Use fewer variables, or md.mi."
         )
-    return model
 
 
 def _conditionals(
