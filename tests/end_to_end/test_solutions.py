@@ -1,4 +1,7 @@
-"""Every notebook runs with its blanks filled. The test command runs them with the blanks empty."""
+"""The exercises run in a kernel with their blanks filled.
+
+The test command runs every notebook with its blanks empty, and tests/lessons fills the lessons'.
+"""
 
 import sys
 
@@ -14,19 +17,18 @@ from tests.end_to_end.conftest import run
 pytestmark = pytest.mark.slow
 
 
-@pytest.mark.parametrize("module", modules(), ids=lambda module: module.number)
-def test_a_module_is_solved(module, tmp_path, monkeypatch):
+def test_the_solutions_edition_solves_every_exercise(tmp_path, monkeypatch):
     assert cli.main(["build", "solutions", str(tmp_path)]) == 0
-    own = [*module.lessons, module.exercises]
+    notebooks = [modules()[0].lessons[0], *(module.exercises for module in modules())]
     nbval = ["-m", "pytest", "-p", "tests.plugin", "--nbval-lax", "--nbval-current-env"]
-    paths = [tmp_path / notebook.path for notebook in own]
+    paths = [tmp_path / notebook.path for notebook in notebooks]
     run(sys.executable, *nbval, "--rootdir", tmp_path, *paths, cwd=course_root())
 
     monkeypatch.chdir(tmp_path)
     blanks = {
         name
-        for notebook in own
+        for notebook in notebooks
         for name, question in questions(notebook.number).items()
-        if notebook is module.exercises or not isinstance(question, Choice)
+        if "." not in notebook.number or not isinstance(question, Choice)
     }
     assert set(md.progress().answers) == blanks

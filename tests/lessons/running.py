@@ -13,10 +13,13 @@ import matplotlib as mpl
 import nbformat
 import numpy as np
 
-from mdteach.grading.keys import questions
+from mdteach.grading.commands import mark
+from mdteach.grading.feedback import Status
+from mdteach.grading.keys import find, questions
 from mdteach.grading.questions import Choice
 from mdteach.methods.workers import seeds
 from mdteach.simulation import runner
+from mdteach.workspace.notebook_cells import exercise_in
 from mdteach.workspace.outline import course_root, notebooks
 
 SEED_SHIFT = int(os.environ.get("MDTEACH_SEED_SHIFT") or 0)
@@ -58,7 +61,7 @@ def read_notebook(number):
 
 
 class Lesson:
-    """A lesson that has been run. Its variables are attributes."""
+    """A lesson that has been run with its blanks filled. Its variables are attributes."""
 
     def __init__(self, number):
         cells = read_notebook(number).cells
@@ -78,7 +81,11 @@ class Lesson:
             warnings.catch_warnings(action="ignore"),
         ):
             for cell in cells:
-                if cell.cell_type == "code" and not cell.source.startswith("%%exercise"):
+                if cell.cell_type != "code":
+                    continue
+                if found := exercise_in(cell.source):
+                    _solve(find(found[0]), namespace)
+                else:
                     exec(cell.source.replace("%load_ext mdteach", ""), namespace)
         vars(self).update(namespace)
 
@@ -86,6 +93,12 @@ class Lesson:
         """Assert that each phrase is in the prose or in a quick check."""
         absent = [phrase for phrase in phrases if _plain(phrase) not in self._prose]
         assert not absent, f"the lesson does not say {absent}"
+
+
+def _solve(question, namespace):
+    exec(question.worked().code, namespace)
+    feedback = mark(question, namespace[question.name], np.random.default_rng(0))
+    assert feedback.status in (Status.CORRECT, Status.NOTED), feedback
 
 
 def _plain(text):

@@ -141,7 +141,6 @@ def test_imputation_mends_the_age_slope():
     assert find("4-nhanes").solution(formula, md.datasets.nhanes(missing="heavy"), 1)[2] < 0.15
 
 
-@pytest.mark.slow
 def test_imputation_overshoots_on_pressure():
     methods = {"MI": partial(md.mi, auxiliary="BMI", m=3, iterations=3)}
     scenario = md.scenarios.case_study("nhanes", missing="heavy")
@@ -176,7 +175,6 @@ def test_a_learners_parts_make_the_librarys_method(functions, run_cells):
         assert mine.bse["X2"] == pytest.approx(theirs.bse["X2"], rel=0.2)
 
 
-@pytest.mark.slow
 def test_what_the_study_finds(run_cells):
     study = run_cells(*HELPERS, "md.simulate", **SOLUTIONS)["study"]
     assert not study.table.failures.any()

@@ -91,7 +91,6 @@ def test_the_widget(widget, on, verdicts, biased):
     assert (biases > 0.01).tolist() == biased
 
 
-@pytest.mark.slow
 def test_in_every_graph_of_the_widget_the_verdict_matches_the_bias():
     for switches in itertools.product([False, True], repeat=len(ARROWS)):
         graph = diagram(SimpleNamespace(**dict(zip(ARROWS, switches, strict=True))))

@@ -158,7 +158,6 @@ def test_the_course_sample(lesson):
     assert (errors * [1, -1, -1] > 2).all()
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("outcome", ["normal", "skewed"])
 def test_the_table_of_biases(lesson, outcome):
     """The fit before deletion is unbiased, and subtracting it removes most of the noise."""

@@ -108,7 +108,6 @@ def test_listwise_deletion_squeezes_the_scatter_and_the_standard_error(lesson):
     assert women.TotChol[women.BPSysAve.notna()].std() < 0.9 * women.TotChol.std()
 
 
-@pytest.mark.slow
 def test_the_overshoot_for_blood_pressure():
     methods = {"LD": md.listwise, "ML": md.fiml, "MI": partial(md.mi, m=5, method="norm")}
     scenario = md.scenarios.case_study("nhanes", missing="heavy")
@@ -162,7 +161,6 @@ def test_the_default_makes_the_repair(lesson):
     assert len(lesson.products) == 6 and set(lesson.products) <= set(made.terms["APOE4"])
 
 
-@pytest.mark.slow
 def test_the_table_of_biases(lesson):
     """Each error is measured from the estimate before deletion, which is unbiased."""
     rng, formula = np.random.default_rng(1 + SEED_SHIFT), lesson.formula

@@ -159,7 +159,6 @@ def test_weighting_and_the_default_mi_cover_all_three_effects(lesson):
     assert fit.weights.max() < 5 and fit.effective_n > 0.98 * fit.nobs
 
 
-@pytest.mark.slow
 def test_the_biases_in_the_nacc_like_data(lesson):
     formula, rng = md.datasets.formula("nacc"), np.random.default_rng([1, SEED_SHIFT])
     risks = "Age + Female + Alzheimers + Stroke + Parkinsons + Depression"
