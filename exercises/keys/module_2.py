@@ -40,8 +40,11 @@ def stochastic_fill(z, x, rng):
 def fitted_line(z, x):
     """Everyone's prediction, and the residual SD."""
     seen = ~np.isnan(z)
-    predicted = np.polyval(np.polyfit(x[seen], z[seen], 1), x)
-    return predicted, (z - predicted)[seen].std(ddof=2)
+    # In closed form, since each verdict on a function fits this line thousands of times.
+    x = x - x[seen].mean()
+    predicted = z[seen].mean() + x * (x[seen] @ z[seen]) / (x[seen] @ x[seen])
+    residuals = (z - predicted)[seen]
+    return predicted, np.sqrt(residuals @ residuals / (len(residuals) - 2))
 
 
 def filling_with(noise):

@@ -92,7 +92,8 @@ def test_row_order_does_not_matter(name, seed):
 @pytest.mark.parametrize("name", having("draws"))
 def test_row_order_does_not_change_the_distribution_of_draws(name):
     estimator = ESTIMATORS[name]
-    df = estimator.data(share=0.4)
+    # Long data lose this share at each of two visits, and so about as much in all.
+    df = estimator.data(share=0.2 if estimator.has("long") else 0.4)
     first, second = (
         [estimator(FORMULA, rows, rng=k).params["b"] for k in range(start, start + 30)]
         for rows, start in ((df, 0), (df.sort_values("y"), 30))
