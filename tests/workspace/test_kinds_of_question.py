@@ -8,6 +8,7 @@ from mdteach.editions.notebooks import for_presenting, with_solutions
 from mdteach.grading import Function, Number, Written
 from mdteach.grading.commands import mark
 from mdteach.grading.feedback import Status
+from mdteach.grading.keys import solution_code
 from mdteach.grading.progress_file import remember
 from tests.lessons.running import read_notebook
 
