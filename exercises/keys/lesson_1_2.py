@@ -156,6 +156,10 @@ QUESTIONS = [
                 "Check the sign: it is the missing group minus the observed group.",
             ),
             Mistake(
+                difference_over(lambda missing, observed: 1),
+                "That is the difference in the variable's own units. Now standardise it.",
+            ),
+            Mistake(
                 difference_over(lambda missing, observed: (missing.var() + observed.var()) / 2),
                 "You have divided by a variance. Take its square root.",
             ),

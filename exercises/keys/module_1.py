@@ -5,6 +5,7 @@ import pandas as pd
 
 import mdteach as md
 from mdteach.grading import Choice, Function, Mistake, Number, Option, Written
+from mdteach.grading.keys import find
 
 
 def share_missed(visits):
@@ -76,15 +77,9 @@ def standardised_difference(data, column):
     return (missing.mean() - observed.mean()) / np.sqrt((missing.var() + observed.var()) / 2)
 
 
-def difference_over(scale):
-    """The difference in means, divided by `scale(missing, observed)`."""
-
-    def difference(data, column):
-        gap = data["APOE4"].isna()
-        missing, observed = data.loc[gap, column], data.loc[~gap, column]
-        return (missing.mean() - observed.mean()) / scale(missing, observed)
-
-    return difference
+def by_genotype(difference):
+    """One of lesson 1.2's functions of (x, R), as a function of (data, column)."""
+    return lambda data, column: difference(data[column], data["APOE4"].isna())
 
 
 def recovered_mean(households):
@@ -528,22 +523,8 @@ RETIRED = [
         'regression, because MMSE is the outcome. `md.split_table(nacc, "APOE4")` compares every '
         "column in this way.",
         [
-            Mistake(
-                lambda data, column: -standardised_difference(data, column),
-                "Check the sign: it is the missing group minus the observed group.",
-            ),
-            Mistake(
-                difference_over(lambda missing, observed: 1),
-                "That is the difference in the column's own units. Now standardise it.",
-            ),
-            Mistake(
-                difference_over(lambda missing, observed: (missing.var() + observed.var()) / 2),
-                "You have divided by a variance. A square root is missing.",
-            ),
-            Mistake(
-                difference_over(lambda missing, observed: np.sqrt(missing.var() + observed.var())),
-                "Average the two variances. You have added them.",
-            ),
+            Mistake(by_genotype(mistake.answer), mistake.message)
+            for mistake in find("1.2-standardised").mistakes
         ],
         [
             '`data["APOE4"].isna()` marks one group, and `~` turns it into the other.',

@@ -11,6 +11,11 @@ from mdteach.numerics.arrays import Array
 VISITS, FIRST_STOP = 6, 2
 TRUTH = {"Intercept": 50.0, "arm[T.treatment]": 0.0, "month": -1.0, "arm[T.treatment]:month": -1.0}
 INTERCEPT_SD, SLOPE_SD, RESIDUAL_SD = 6.0, 1.2, 3.5
+COVARIANCE = (  # of one patient's scores
+    INTERCEPT_SD**2
+    + SLOPE_SD**2 * np.outer(np.arange(VISITS), np.arange(VISITS))
+    + RESIDUAL_SD**2 * np.eye(VISITS)
+)
 
 
 def trial(
@@ -78,8 +83,7 @@ def _means() -> Array:
 def _shifts(strategy: str) -> Array:
     """What stopping adds to a score, by arm, first month without treatment, and month."""
     one_of("setting of events", strategy, ["MAR", "J2R", "CR", "CIR", "LMCF"])
-    means, month, shifts = _means(), np.arange(VISITS), np.zeros((2, VISITS + 1, VISITS))
-    cov = INTERCEPT_SD**2 + SLOPE_SD**2 * np.outer(month, month) + RESIDUAL_SD**2 * np.eye(VISITS)
+    means, cov, shifts = _means(), COVARIANCE, np.zeros((2, VISITS + 1, VISITS))
     gap = means[0] - means
     for k in range(1, VISITS):
         shifts[:, k, k:] = {

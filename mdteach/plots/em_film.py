@@ -14,6 +14,7 @@ from mdteach.numerics.arrays import Array
 from mdteach.plots.film import Film, Moment, eased, timeline
 from mdteach.plots.likelihoods import hill, iterates, likelihood_of, span, two_terms
 from mdteach.plots.theme import COLOURS, GREY, IMPUTED, INK, legend, literal, points
+from mdteach.plots.thinning import thinned
 from mdteach.results.result import Result
 
 MOST_OBSERVED, MOST_FILLED = 300, 75
@@ -88,9 +89,9 @@ class EMFilm(Film):
     def _prepare_cloud(self) -> None:
         pair = [self.x, self.y]
         gaps = self.data[pair].isna().any(axis="columns").to_numpy()
-        self.seen = self.data[pair].to_numpy()[_thinned(np.flatnonzero(~gaps), MOST_OBSERVED)]
-        shown = _thinned(np.flatnonzero(gaps), MOST_FILLED)
-        self.thinned = len(self.seen) + len(shown) < len(gaps)
+        self.seen = self.data[pair].to_numpy()[thinned(np.flatnonzero(~gaps), MOST_OBSERVED)]
+        shown = thinned(np.flatnonzero(gaps), MOST_FILLED)
+        self.is_sample = len(self.seen) + len(shown) < len(gaps)
         steps = [self.likelihood.expected(row) for _, row in self.path.iterrows()]
         self.means, self.sds = (
             np.array([step[k][pair].to_numpy()[shown] for step in steps]) for k in (0, 1)
@@ -148,7 +149,7 @@ class EMFilm(Film):
         points(ax, [], [], "imputed", label="Missing: mean ± 1 SD", markersize=6, alpha=1)
         ax.plot([], [], color=COLOURS[0], linewidth=2.5, label="Model")
         reach = np.concatenate([self.seen, *(self.means - self.sds), *(self.means + self.sds)])
-        note = " (a sample of the rows)" if self.thinned else ""
+        note = " (a sample of the rows)" if self.is_sample else ""
         ax.set(
             xlim=_padded(reach[:, 0]),
             ylim=_padded(reach[:, 1]),
@@ -215,10 +216,6 @@ def _trail(ax: Axes, x: Array, y: Array, head: float) -> None:
 def _label(term: str, longest: int = 6) -> str:
     """Say that it is a slope, where the term's name leaves room."""
     return f"Slope of {literal(term)}" if len(term) <= longest else literal(term)
-
-
-def _thinned(rows: Array, most: int) -> Array:
-    return rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).astype(int)]
 
 
 def _padded(values: Any, share: float = 0.06) -> tuple[float, float]:

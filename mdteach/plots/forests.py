@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
 
 from mdteach.inputs.arguments import Names, name_list, one_of
 from mdteach.plots.theme import COLOURS, GREY, TRUTH, axes, legend, literal, themed
@@ -76,6 +78,17 @@ def rows_axes(ax: Axes | None, labels: Iterable[str]) -> Axes:
 def forest(ax: Axes | None, centre: pd.Series, lower: pd.Series, upper: pd.Series) -> Axes:
     """A point and a bar for each entry of `centre`."""
     ax = rows_axes(ax, centre.index)
-    ax.hlines(range(len(centre)), lower, upper, color=COLOURS[0], linewidth=2)
-    ax.plot(centre.to_numpy(), range(len(centre)), "s", color=COLOURS[0], markersize=6)
+    _bars(ax, centre, lower, upper)
     return ax
+
+
+def middle_95(ax: Axes, estimates: ArrayLike) -> None:
+    """A point at the mean of each row of estimates, and a bar across its middle 95%."""
+    values = np.asarray(estimates)
+    _bars(ax, values.mean(axis=1), *np.quantile(values, [0.025, 0.975], axis=1))
+
+
+def _bars(ax: Axes, centre: ArrayLike, lower: ArrayLike, upper: ArrayLike) -> None:
+    rows = np.arange(np.size(centre))
+    ax.hlines(rows, lower, upper, color=COLOURS[0], linewidth=2)
+    ax.plot(np.asarray(centre), rows, "s", color=COLOURS[0], markersize=6)

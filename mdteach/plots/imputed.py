@@ -15,6 +15,7 @@ from mdteach.inputs.variables import Variable
 from mdteach.methods.imputation.imputations import Imputations
 from mdteach.numerics.arrays import Array
 from mdteach.plots.theme import IMPUTED, OBSERVED, ROLES, axes, legend, literal, points, themed
+from mdteach.plots.thinning import thinned
 
 MOST_POINTS = 500
 MOST_SMOOTHED = 2000
@@ -95,7 +96,7 @@ def strip(imp: Imputations, variable: str, *, most: int = 10, ax: Axes | None = 
 
     (column, seen, drawn), ax = _values(imp, variable, most), axes(ax)
     for role, first, sets in (("observed", 0, [seen]), ("imputed", 1, drawn)):
-        shown = [_thinned(values, MOST_POINTS) for values in sets]
+        shown = [thinned(np.sort(values), MOST_POINTS) for values in sets]
         across = first + np.repeat(np.arange(len(shown)), [len(values) for values in shown])
         up = np.concatenate(shown)
         if column.kind != "continuous":  # seaborn jitters only across
@@ -131,15 +132,10 @@ def _labels(column: Variable, values: Array) -> list[str]:
     return [literal(column.levels[int(v)]) if column.levels else f"{v:g}" for v in values]
 
 
-def _thinned(values: Array, most: int) -> Array:
-    """Evenly spaced order statistics, the extremes among them, so that any number draws quickly."""
-    return np.sort(values)[np.linspace(0, len(values) - 1, min(len(values), most)).astype(int)]
-
-
 def _density(ax: Axes, width: float, values: Array, **style: Any) -> None:
     import seaborn as sns
 
-    values = _thinned(values, MOST_SMOOTHED)
+    values = thinned(np.sort(values), MOST_SMOOTHED)
     if np.ptp(values) < width / 100:  # seaborn draws nothing for values that do not vary
         values = values.mean() + np.array([-width, width]) / 100
     sns.kdeplot(x=values, bw_method=width / values.std(ddof=1), cut=2, ax=ax, **style)

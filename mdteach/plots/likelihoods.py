@@ -28,6 +28,7 @@ from mdteach.plots.theme import (
     literal,
     themed,
 )
+from mdteach.plots.thinning import thinned
 from mdteach.results.result import Result
 
 Fits = Result | Mapping[str, Result]
@@ -174,7 +175,7 @@ def contributions(
     likelihood, term = likelihood_of(fit), choose_term(term, fit.terms)
     whole_number("most", most, 1, 1000)
     gaps = likelihood.data.isna().any(axis="columns").to_numpy()
-    rows = np.unique(np.linspace(0, len(gaps) - 1, most).astype(int))
+    rows = thinned(np.arange(len(gaps)), most)
     grid, ax = np.linspace(*(limits or span({"": fit}, term)), 41), axes(ax)
     curves = (
         np.array([likelihood.rows({term: value})[rows] for value in grid]) - likelihood.rows()[rows]

@@ -63,11 +63,7 @@ def estimates(study: Simulation, term: str | None = None, *, ax: Axes | None = N
     """
     term = choose_term(term, study.truth.index)
     column = study.estimates["estimate"].xs(term, level="term")
-    ax = (
-        rows_axes(ax, study.methods)
-        if ax
-        else rows_axes(axes(None, (7.2, 1.4 + 0.8 * len(study.methods))), study.methods)
-    )
+    ax = rows_axes(axes(ax, (7.2, 1.4 + 0.8 * len(study.methods))), study.methods)
     edges = np.histogram_bin_edges(column, 30 + 10 * min(len(study.methods), 4))
     counts = [np.histogram(column[method], edges)[0] for method in study.methods]
     for row, count in enumerate(counts):

@@ -14,12 +14,11 @@ import pkgutil
 from importlib import import_module
 from typing import Any
 
-_SHARED = {"controls", "explorer"}
-_ACRONYMS = {"em", "mi"}
+_SHARED = ("controls", "explorer", "looks")
 _FILES = {
-    "".join(w.upper() if w in _ACRONYMS else w.title() for w in module.name.split("_")): module.name
-    for module in pkgutil.iter_modules(__path__)
-    if module.name not in _SHARED
+    "".join("EM" if word == "em" else word.title() for word in stem.split("_")): module.name
+    for module in pkgutil.walk_packages(__path__, f"{__name__}.")
+    if not module.ispkg and (stem := module.name.rpartition(".")[2]) not in _SHARED
 }
 __all__ = sorted(_FILES)
 
@@ -27,7 +26,7 @@ __all__ = sorted(_FILES)
 def __getattr__(name: str) -> Any:
     if name not in _FILES:
         raise AttributeError(f"There is no widget {name!r}. Choose from {', '.join(__all__)}.")
-    return getattr(import_module(f"{__name__}.{_FILES[name]}"), name)
+    return getattr(import_module(_FILES[name]), name)
 
 
 def __dir__() -> list[str]:

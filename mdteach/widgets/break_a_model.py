@@ -14,7 +14,7 @@ from mdteach.methods.conventional.listwise import listwise
 from mdteach.methods.weighting.aipw import aipw
 from mdteach.methods.weighting.ipw import ipw
 from mdteach.numerics.arrays import Array
-from mdteach.plots.forests import rows_axes
+from mdteach.plots.forests import middle_95, rows_axes
 from mdteach.simulation.runner import simulate
 from mdteach.simulation.scenario import StackedScenario
 from mdteach.widgets.controls import slider, switch
@@ -65,7 +65,6 @@ class BreakAModel(Explorer):
         "probability of attending. Right: the estimates of prediction, weighting and augmented "
         "weighting over 200 surveys, against the true mean."
     )
-    size = (8.4, 3.6)
 
     def __init__(self) -> None:
         super().__init__(
@@ -110,12 +109,10 @@ class BreakAModel(Explorer):
             rng=1,
             progress=False,
         )
-        table, found = study.table.xs("Intercept", level="term"), []
-        for k, name in enumerate(METHODS):
-            values, row = study.estimates.loc[(name, "Intercept"), "estimate"], table.loc[name]
-            self.estimates.plot(values.quantile([0.025, 0.975]), [k, k], color=plots.COLOURS[0])
-            self.estimates.plot(values.mean(), k, "s", color=plots.COLOURS[0])
-            found.append(f"{name} {row.bias:+z.1f} ({row.sd:.2f})")
+        estimates = study.estimates["estimate"].xs("Intercept", level="term")
+        middle_95(self.estimates, [estimates[name] for name in METHODS])
+        table = study.table.xs("Intercept", level="term")
+        found = (f"{row.Index} {row.bias:+z.1f} ({row.sd:.2f})" for row in table.itertuples())
         return f"Bias (and SD) in mmHg, over {STUDIES} surveys: {'; '.join(found)}."
 
     def _draw_models(self, settings: Settings, outcome: str, response: str) -> None:

@@ -6,6 +6,8 @@ from typing import Any
 import ipywidgets
 import traitlets
 
+from mdteach.simulation.scenarios import STANDARD
+
 _LOOK = {"style": {"description_width": "150px"}, "layout": {"width": "410px"}}
 
 
@@ -60,6 +62,11 @@ def menu(
     """A drop-down of labels, or of {label: value}. It starts at `value=`, or else at the top."""
     pairs = list(options.items()) if isinstance(options, Mapping) else list(options)
     return ipywidgets.Dropdown(options=pairs, description=label, **first, **_LOOK)
+
+
+def scenario_menu(**first: Any) -> ipywidgets.ValueWidget:
+    """A drop-down of the standard scenarios that have missing values."""
+    return menu("Scenario", {label: name for name, label in STANDARD.items() if name}, **first)
 
 
 def switch(label: str, value: bool = False) -> ipywidgets.ValueWidget:

@@ -1,15 +1,16 @@
 """Lesson 6.1: move the imputed pressures, and watch the mean and the slope."""
 
 import numpy as np
-import pandas as pd
 from matplotlib.figure import Figure
 
-import mdteach as md
 import mdteach.plots as plots
 from mdteach.methods.imputation.pooling import PooledResult
+from mdteach.methods.sensitivity.pattern_mixture import pattern_mixture
 from mdteach.plots.theme import GREY
+from mdteach.simulation.ampute import ampute
 from mdteach.widgets.controls import menu, slider
 from mdteach.widgets.explorer import Explorer, Settings
+from mdteach.widgets.mechanisms import everyone
 
 WHO = {"Everyone missing": "age > 0", "Only those under 55": "age < 55"}
 TARGET, REACH = 135, 20
@@ -32,11 +33,8 @@ class DeltaShift(Explorer):
     background_controls = ("who",)
 
     def __init__(self) -> None:
-        rng, n = np.random.default_rng(1), 1000
-        age, drink = rng.normal(55, 10, n), rng.normal(size=n)
-        sbp = 130 + 0.9 * (age - 55) + 8 * drink + rng.normal(0, 8, n)
-        full = pd.DataFrame({"age": age, "sbp": sbp})
-        self._survey = md.ampute(full, "sbp", share=0.4, mechanism="MAR", by="age", rng=2)
+        full = everyone()[["age", "sbp"]]
+        self._survey = ampute(full, "sbp", share=0.4, mechanism="MAR", by="age", rng=2)
         super().__init__(
             delta=slider("Delta (mmHg)", 0, -REACH, REACH, 1), who=menu("Who is shifted", WHO)
         )
@@ -44,7 +42,7 @@ class DeltaShift(Explorer):
     def background(self, figure: Figure, settings: Settings) -> None:
         """The observed points, and the mean at every delta."""
         self._means, self._lines = (
-            md.pattern_mixture(
+            pattern_mixture(
                 formula,
                 self._survey,
                 variable="sbp",

@@ -1,11 +1,8 @@
 """Lesson 5.4: dropout weights, and what the working correlation does to them."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 
 import mdteach.plots as plots
 from mdteach.methods.weighting.gee import gee
@@ -18,15 +15,12 @@ from mdteach.simulation import scenarios
 from mdteach.simulation.scenarios.longitudinal import BASELINE
 from mdteach.widgets.controls import menu, slider
 from mdteach.widgets.explorer import Explorer, Settings
+from mdteach.widgets.looks import LOOKS, legend_below
 
 CORRELATIONS = {"Independence": "independence", "AR(1)": "ar1", "Exchangeable": "exchangeable"}
 METHODS = ("Unweighted", "Weighted, V cut", "Weighted, V whole")
 MONTHS, SLOPE = np.arange(4), -2.0
 PATIENTS = 20_000  # so that what shows is bias, with little noise
-LOOKS: list[dict[str, Any]] = [
-    {"color": colour, "marker": marker, "markersize": 5, "linewidth": 1.5}
-    for colour, marker in zip(plots.COLOURS, plots.MARKERS, strict=True)
-]
 
 
 def with_cut_covariance(trial: pd.DataFrame, weighted: HasWeights, correlation: str) -> Array:
@@ -73,9 +67,7 @@ class DropoutWeights(Explorer):
         rows_axes(self.slopes, [name.replace(", ", ",\n") for name in METHODS])
         self.slopes.axvline(SLOPE, **plots.TRUTH)
         self.slopes.set(xlim=(-4, 0.5), title="Slope", xlabel="Points a month")
-        handles = [Line2D([], [], **LOOKS[k], label=name) for k, name in enumerate(METHODS)]
-        handles.append(Line2D([], [], **plots.TRUTH, label="Truth"))
-        figure.legend(handles=handles, loc="outside lower center", ncols=4)
+        legend_below(figure, METHODS)
 
     def draw(self, settings: Settings) -> str:
         """Draw the study, and fit it three ways."""

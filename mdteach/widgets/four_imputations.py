@@ -9,7 +9,7 @@ from mdteach.methods.conventional.listwise import listwise
 from mdteach.methods.conventional.single import single
 from mdteach.results.result import Result
 from mdteach.simulation import scenarios
-from mdteach.widgets.controls import menu, slider
+from mdteach.widgets.controls import scenario_menu, slider
 from mdteach.widgets.explorer import Explorer, Settings
 
 METHODS = {
@@ -40,9 +40,8 @@ class FourImputations(Explorer):
     size = (8.4, 3.3)
 
     def __init__(self) -> None:
-        labels = {label: name for name, label in scenarios.STANDARD.items() if name}
         super().__init__(
-            missing=menu("Scenario", labels),
+            missing=scenario_menu(),
             share=slider("Share missing", 0.4, 0.1, 0.5, 0.05, form=".0%"),
             donors=slider("Hot-deck donors", 5, 1, 120, 1),
         )

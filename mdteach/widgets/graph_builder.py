@@ -1,13 +1,12 @@
 """Lesson 1.4: switch arrows on and off, and set the graph's verdict beside a simulation."""
 
-import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
 import mdteach.plots as plots
 from mdteach.methods.conventional.listwise import listwise
 from mdteach.methods.description.graph import MissingnessGraph
-from mdteach.plots.forests import rows_axes
+from mdteach.plots.forests import middle_95, rows_axes
 from mdteach.simulation import scenarios
 from mdteach.simulation.runner import simulate
 from mdteach.widgets.controls import switch
@@ -87,10 +86,7 @@ class GraphBuilder(Explorer):
                 f"{graph.complete_cases_suffice(formula).answer}. Recoverable: "
                 f"{graph.recoverable(formula).answer}. {', '.join(biases)}."
             )
-        rows = np.arange(len(ROWS))
-        low, high = np.quantile(errors, [0.025, 0.975], axis=1)
-        self.right.hlines(rows, low, high, color=plots.COLOURS[0], linewidth=2)
-        self.right.plot(np.mean(errors, axis=1), rows, "s", color=plots.COLOURS[0])
+        middle_95(self.right, errors)
         return "\n".join(lines)
 
 

@@ -5,12 +5,12 @@ from functools import cache
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from scipy.special import stdtrit
 
 import mdteach.plots as plots
 from mdteach.methods.imputation.mi import mi
 from mdteach.numerics.arrays import Array
 from mdteach.numerics.rubin import Rubin
+from mdteach.results.fit import critical_value
 from mdteach.simulation import scenarios
 from mdteach.simulation.ampute import ampute
 from mdteach.widgets.controls import menu, slider
@@ -82,7 +82,7 @@ class HowMany(Explorer):
         estimates, variances = analyses(settings.share)
         each = pooled(estimates[:, : settings.m], variances[:, : settings.m])
         centre, se = each.mean.ravel(), np.sqrt(each.total.ravel())
-        reach, who = stdtrit(each.df.ravel(), 0.975) * se, np.arange(1, ANALYSTS + 1)
+        reach, who = critical_value(each.df.ravel()) * se, np.arange(1, ANALYSTS + 1)
         self.intervals.vlines(who, centre - reach, centre + reach, color=plots.COLOURS[0], lw=1)
         self.intervals.plot(who, centre, "s", color=plots.COLOURS[0], markersize=3.5)
 

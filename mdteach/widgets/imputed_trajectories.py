@@ -9,7 +9,12 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 import mdteach.plots as plots
-from mdteach.datasets.trial import INTERCEPT_SD, RESIDUAL_SD, SLOPE_SD, TRUTH, VISITS, trial
+from mdteach.datasets.trial import (
+    COVARIANCE,
+    TRUTH,
+    VISITS,
+    trial,
+)
 from mdteach.methods.imputation.imputations import Imputations
 from mdteach.methods.imputation.mice import mice
 from mdteach.numerics.arrays import Array
@@ -118,8 +123,7 @@ class ImputedTrajectories(Explorer):
 
 def true_future(seen: Array) -> tuple[Array, Array]:
     """The mean and SD of each later score, in the world that the controls were drawn from."""
-    line, k = TRUTH["Intercept"] + TRUTH["month"] * MONTHS, len(seen)
-    cov = INTERCEPT_SD**2 + SLOPE_SD**2 * np.outer(MONTHS, MONTHS) + RESIDUAL_SD**2 * np.eye(VISITS)
+    line, cov, k = TRUTH["Intercept"] + TRUTH["month"] * MONTHS, COVARIANCE, len(seen)
     slopes = np.linalg.solve(cov[:k, :k], cov[:k, k:])
     left = cov[k:, k:] - cov[k:, :k] @ slopes
     return line[k:] + (seen - line[:k]) @ slopes, np.sqrt(left.diagonal())

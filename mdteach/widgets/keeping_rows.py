@@ -13,7 +13,7 @@ from mdteach.methods.conventional.pairwise import pairwise
 from mdteach.simulation import scenarios
 from mdteach.simulation.runner import Methods, simulate
 from mdteach.simulation.summary import Simulation
-from mdteach.widgets.controls import menu, slider
+from mdteach.widgets.controls import scenario_menu, slider
 from mdteach.widgets.explorer import Explorer, Settings
 
 METHODS: Methods = {
@@ -42,9 +42,8 @@ class KeepingRows(Explorer):
     )
 
     def __init__(self) -> None:
-        labels = {label: name for name, label in scenarios.STANDARD.items() if name}
         super().__init__(
-            missing=menu("Scenario", labels, value="X2"),
+            missing=scenario_menu(value="X2"),
             # Beyond 0.8, some bootstrap resamples have no pairwise solution.
             rho=slider("Correlation of X1, X2", 0.5, 0.0, 0.8, 0.1, form=".1f", live=False),
         )

@@ -1,11 +1,9 @@
 """Lesson 3.5: plain GEE and likelihood, when the last response drives dropout."""
 
 from functools import partial
-from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 
 import mdteach.plots as plots
 from mdteach.methods.likelihood.mmrm import mmrm
@@ -16,6 +14,7 @@ from mdteach.simulation.runner import Methods
 from mdteach.simulation.scenarios.longitudinal import BASELINE
 from mdteach.widgets.controls import menu, slider
 from mdteach.widgets.explorer import Explorer, Settings
+from mdteach.widgets.looks import LOOKS, legend_below
 
 EFFECT = "arm[T.treatment]:month"
 METHODS: Methods = {
@@ -27,10 +26,6 @@ REASONS = {"The last score (MAR)": "MAR", "The missed score (MNAR)": "MNAR"}
 MONTHS = np.arange(5)
 TRUE_SLOPE, TRUE_EFFECT = -2.0, -1.0
 PATIENTS = 20_000  # so that what shows is bias, with little noise
-LOOKS: list[dict[str, Any]] = [
-    {"color": colour, "marker": marker, "markersize": 5, "linewidth": 1.5}
-    for colour, marker in zip(plots.COLOURS, plots.MARKERS, strict=True)
-]
 TRUTH = plots.TRUTH | {"zorder": 3}
 
 
@@ -70,9 +65,7 @@ class LastResponse(Explorer):
         rows_axes(self.effects, [name.replace(", ", ",\n") for name in METHODS])
         self.effects.axvline(TRUE_EFFECT, **plots.TRUTH)
         self.effects.set(xlim=(-3.7, 1.7), title="Treatment effect", xlabel="Points a month")
-        handles = [Line2D([], [], **LOOKS[k], label=name) for k, name in enumerate(METHODS)]
-        handles.append(Line2D([], [], **plots.TRUTH, label="Truth"))
-        figure.legend(handles=handles, loc="outside lower center", ncols=4)
+        legend_below(figure, METHODS)
 
     def draw(self, settings: Settings) -> str:
         """Draw the trial, and fit it three ways."""

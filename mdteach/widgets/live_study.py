@@ -9,7 +9,7 @@ from mdteach.plots.canvas import clear_data
 from mdteach.simulation import scenarios
 from mdteach.simulation.runner import simulate
 from mdteach.simulation.summary import Simulation
-from mdteach.widgets.controls import menu, slider
+from mdteach.widgets.controls import scenario_menu, slider
 from mdteach.widgets.explorer import Explorer, Settings
 
 LIMITS = (0.1, 0.9)
@@ -31,9 +31,8 @@ class LiveStudy(Explorer):
     )
 
     def __init__(self) -> None:
-        labels = {label: name for name, label in scenarios.STANDARD.items() if name}
         super().__init__(
-            missing=menu("Scenario", labels),
+            missing=scenario_menu(),
             share=slider("Share missing", 0.4, 0.0, 0.5, 0.05, form=".0%", live=False),
             n=slider("Rows in each study", 500, 100, 2000, 100, live=False),
         )

@@ -24,6 +24,15 @@ RULES = {
 AGE_EDGES, EXCESS_EDGES = np.linspace(15, 95, 17), np.linspace(-42, 42, 15)
 
 
+def everyone() -> pd.DataFrame:
+    """The survey before deletion. `excess` is a pressure less the mean for its age."""
+    rng = np.random.default_rng(1)
+    age, drink = rng.normal(55, 10, PEOPLE), rng.normal(size=PEOPLE)
+    excess = 8 * drink + rng.normal(0, 8, PEOPLE)
+    sbp = 130 + 0.9 * (age - 55) + excess
+    return pd.DataFrame({"age": age, "drink": drink, "excess": excess, "sbp": sbp})
+
+
 class Mechanisms(Explorer):
     """Choose why blood pressures go missing, and how strongly.
 
@@ -42,12 +51,7 @@ class Mechanisms(Explorer):
     size = (8.4, 4.2)
 
     def __init__(self) -> None:
-        rng = np.random.default_rng(1)
-        age, drink = rng.normal(55, 10, PEOPLE), rng.normal(size=PEOPLE)
-        self.excess = 8 * drink + rng.normal(0, 8, PEOPLE)
-        self.people = pd.DataFrame(
-            {"age": age, "drink": drink, "sbp": 130 + 0.9 * (age - 55) + self.excess}
-        )
+        self.people = everyone()
         super().__init__(
             rule=menu("Mechanism", list(RULES), value="MAR: age"),
             strength=slider("Strength", 1.5, -3.0, 3.0, 0.25),
@@ -88,11 +92,11 @@ class Mechanisms(Explorer):
             rng=2,
         )[["age", "sbp"]]
         gaps = seen["sbp"].isna().to_numpy()
-        age, sbp = self.people["age"].to_numpy(), self.people["sbp"].to_numpy()
+        age, sbp, excess = (self.people[name].to_numpy() for name in ("age", "sbp", "excess"))
         for role, rows in (("observed", ~gaps), ("missing", gaps)):
             plots.points(self.cloud, age[rows], sbp[rows], role, markersize=3.2, alpha=0.55)
             _outline(self.ages, age[rows], AGE_EDGES, role)
-            _outline(self.excesses, self.excess[rows], EXCESS_EDGES, role)
+            _outline(self.excesses, excess[rows], EXCESS_EDGES, role)
 
         intercept, slope = listwise("sbp ~ age", seen).params
         p = little_test(seen).pvalue

@@ -2,7 +2,6 @@
 
 import numpy as np
 from matplotlib.figure import Figure
-from scipy import stats
 
 import mdteach.plots as plots
 from mdteach import datasets
@@ -13,7 +12,7 @@ from mdteach.methods.sensitivity.pattern_mixture import PATTERN_MIXTURE
 from mdteach.methods.sensitivity.shifts import Shifts
 from mdteach.numerics.arrays import Array
 from mdteach.plots.theme import literal
-from mdteach.results.fit import Call
+from mdteach.results.fit import Call, critical_value
 from mdteach.widgets.controls import slider
 from mdteach.widgets.explorer import Explorer, Settings
 
@@ -85,7 +84,7 @@ class ShiftByExposure(Explorer):
         """Three rows: the estimate and the ends of its 95% interval, for each pair of deltas."""
         sizes = np.column_stack(np.broadcast_arrays(exposed, unexposed))
         estimate, se, df = (part[:, self._term] for part in self._shifts.numbers(sizes))
-        half = stats.t.ppf(0.975, df) * se
+        half = critical_value(df) * se
         return np.array([estimate, estimate - half, estimate + half])
 
     def background(self, figure: Figure, settings: Settings) -> None:

@@ -15,7 +15,7 @@ from mdteach.numerics.arrays import Array
 from mdteach.plots.likelihoods import span, surface
 from mdteach.results.result import Result
 from mdteach.simulation import scenarios
-from mdteach.widgets.controls import menu, slider
+from mdteach.widgets.controls import scenario_menu, slider
 from mdteach.widgets.explorer import Explorer, Settings
 
 FORMULA, TERMS = "Y ~ X1 + X2", ("X1", "X2")
@@ -46,9 +46,8 @@ class ThreeSurfaces(Explorer):
     size = (8.4, 3.5)
 
     def __init__(self) -> None:
-        labels = {label: name for name, label in scenarios.STANDARD.items() if name}
         super().__init__(
-            missing=menu("Scenario", labels, value="Y"),
+            missing=scenario_menu(value="Y"),
             share=slider("Share deleted", 0.4, 0.0, 0.45, 0.05, form=".0%", live=False),
             study=slider("Study number", 1, 1, 20, 1, live=False),
         )

@@ -6,7 +6,7 @@ from scipy.special import ndtri
 
 import mdteach.plots as plots
 from mdteach.numerics.arrays import Array
-from mdteach.plots.forests import rows_axes
+from mdteach.plots.forests import middle_95, rows_axes
 from mdteach.widgets.controls import slider
 from mdteach.widgets.explorer import Explorer, Settings
 
@@ -88,11 +88,8 @@ class TwoPhase(Explorer):
             )
 
         found = slopes(marker, outcome, tested, probability)
-        rows = np.arange(len(ANALYSES))
-        low, high = np.quantile(found, [0.025, 0.975], axis=1)
         self.right.axvline(slope, **plots.TRUTH)
-        self.right.hlines(rows, low, high, color=plots.COLOURS[0], linewidth=2)
-        self.right.plot(found.mean(axis=1), rows, "s", color=plots.COLOURS[0])
+        middle_95(self.right, found)
         results = (
             f"{name}: bias {row.mean() - slope:+z.2f}, SD {row.std(ddof=1):.3f}."
             for name, row in zip(ANALYSES, found, strict=True)

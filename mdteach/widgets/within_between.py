@@ -3,11 +3,11 @@
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
-from scipy.special import stdtrit
 
 import mdteach.plots as plots
 from mdteach.methods.imputation.mi import mi
 from mdteach.numerics.rubin import Rubin
+from mdteach.results.fit import critical_value
 from mdteach.simulation import scenarios
 from mdteach.widgets.controls import menu, slider
 from mdteach.widgets.explorer import Explorer, Settings
@@ -63,7 +63,7 @@ class WithinBetween(Explorer):
         slopes, variances = (part["X2"].to_numpy()[:m] for part in (fit.estimates, fit.variances))
         pooled = Rubin(slopes[:, None], variances[:, None, None], np.array([ROWS - 2]))
         slope, total = pooled.mean.item(), pooled.total.item()
-        lower, upper = slope + stdtrit(pooled.df.item(), [0.025, 0.975]) * np.sqrt(total)
+        lower, upper = slope + np.array([-1, 1]) * critical_value(pooled.df) * np.sqrt(total)
 
         places, reach = (np.arange(m) + 0.5) / m, 1.96 * np.sqrt(variances)
         self.each.vlines(places, slopes - reach, slopes + reach, color=plots.GREY, linewidth=0.8)
