@@ -15,9 +15,14 @@ from mdteach.workspace.notebook_cells import Cell, CellError, exercise_in, sourc
 # Large type, and pictures that shrink to leave room for it on a 720-line projector.
 STYLE = """%%html
 <style>
+[data-jp-deck-mode="presenting"] :is(#jp-main-content-panel, .lm-SplitPanel, .lm-DockPanel) {
+  background: var(--jp-layout-color0);
+}
 [data-jp-deck-mode="presenting"] .jp-Notebook {
   --jp-content-font-size1: 24px; --jp-content-font-size4: 36px; --jp-content-font-size5: 44px;
   --jp-code-font-size: 18px; --jp-ui-font-size1: 17px; --jp-widgets-font-size: 15px;
+  --jp-content-line-height: 1.4; --jp-notebook-multiselected-color: transparent;
+  --widget-text: 24px;
   .jp-Cell:has(.jp-InputPlaceholder) .jp-Cell-inputWrapper, .jp-WindowedPanel-outer::after,
   .jp-Collapser, .jp-collapseHeadingButton, .jp-InternalAnchorLink,
   .jp-OutputArea-promptOverlay { display: none !important; }
@@ -27,10 +32,15 @@ STYLE = """%%html
   .jp-Cell:not(.jp-deck-mod-onscreen) { display: none; }
   .jp-RenderedHTMLCommon table { font-size: 20px; }
   .jp-OutputArea .jp-RenderedHTMLCommon { font-size: 19px; }
-  .jp-OutputArea img { width: auto !important; max-height: 80vh; align-self: flex-start; }
-  .jp-OutputArea .widget-image { max-height: 50vh; }
-  .widget-html-content div { font-size: 18px !important; line-height: 1.3 !important; }
+  .jp-OutputArea img { width: auto !important; max-height: 92vh; align-self: flex-start; }
   .widget-box, .widget-vbox > .widget-html { width: 100% !important; max-width: 100% !important; }
+  .widget-html-content div {
+    font-size: var(--widget-text) !important; line-height: 1.3 !important;
+  }
+  .mdteach:has(.widget-image) { --widget-text: 18px; max-height: 96vh; }
+  .mdteach:is(.mdteach-wordy, :has(pre)) { --widget-text: 15px; }
+  .mdteach > * { flex-shrink: 0; }
+  .mdteach > .widget-image { flex-shrink: 1; min-height: 0; max-height: 68vh; object-fit: contain; }
 }
 </style>"""
 SHOWS = re.compile(r"md\.plots\.show\(|md\.widgets\.|md\.quiz\(")

@@ -54,28 +54,29 @@ def scoreboard(board: Scoreboard, term: str = "X2", *, ax: Axes | None = None) -
     symbols = verdicts(board, term).to_numpy()
 
     rows, columns = bias.shape
-    ax = axes(ax, (8.4, 1.55 + 0.56 * rows))
+    # Shallow rows, so that the whole board is enlarged on a slide and not shrunk.
+    ax = axes(ax, (8.4, 1.45 + 0.43 * rows))
     for (i, j), symbol in np.ndenumerate(symbols):
         _, colour = VERDICTS[symbol]
         ax.add_patch(
             Rectangle((j - 0.5, i - 0.5), 1, 1, facecolor=colour, edgecolor="white", linewidth=2)
         )
-        ax.text(j - 0.39, i, symbol, ha="center", va="center", size=12, weight="bold")
+        ax.text(j - 0.4, i, symbol, ha="center", va="center", size=12, weight="bold")
         ax.text(
-            j + 0.07,
-            i - 0.16,
-            f"{bias.iat[i, j]:+z.2f}   {coverage.iat[i, j]:.0%}",
+            j + 0.08,
+            i - 0.17,
+            f"{bias.iat[i, j]:+z.2f}  {coverage.iat[i, j]:.0%}",
             ha="center",
             va="center",
-            size=10,
+            size=11,
         )
         ax.text(
-            j + 0.07,
-            i + 0.22,
+            j + 0.08,
+            i + 0.25,
             f"width {width.iat[i, j]:.2f}",
             ha="center",
             va="center",
-            size=8.5,
+            size=9.5,
             color="#444444",
         )
     headings = [

@@ -78,6 +78,7 @@ class ReportBuilder(Explorer):
             others=switch("The other methods too"),
             sensitivity=switch("Sensitivity analysis"),
         )
+        self.add_class("mdteach-wordy")  # a slide sets the draft in smaller type
 
     def background(self, figure: Figure, settings: Settings) -> None:
         """Both panels, because every control changes their labels."""
