@@ -9,6 +9,7 @@ import tempfile
 import time
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from threading import Event
 from typing import Any, NamedTuple
@@ -21,6 +22,7 @@ from mdteach.workspace.folder import ONE_THREAD
 from mdteach.workspace.outline import OWN
 
 START_UP_SECONDS, POLL_SECONDS = 120, 0.03
+POLLS_A_SEARCH = 16  # for a worker's children, which means reading every process there is
 MOST_FAULTS = 10  # of ordinary cells, after which only the answer cells run
 # Without these, Python or one of its libraries may not load.
 INHERITED = ("SYSTEMROOT", "WINDIR", "PYTHONHOME", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
@@ -123,7 +125,9 @@ def _run_once(job: list[Any], setting: Setting) -> tuple[list[Any], str]:
 
 def _watch(worker: Any, family: set[Any], log: Path, limits: Limits, stop: Event) -> str:
     size, deadline = 0, time.monotonic() + START_UP_SECONDS
-    while not stop.wait(POLL_SECONDS):
+    for poll in count():
+        if stop.wait(POLL_SECONDS):
+            break
         exited, used = worker.poll() is not None, 0
         if log.stat().st_size != size:
             size, deadline = log.stat().st_size, time.monotonic() + limits.seconds
@@ -134,7 +138,7 @@ def _watch(worker: Any, family: set[Any], log: Path, limits: Limits, stop: Event
         if time.monotonic() > deadline:
             return f"ran for more than {limits.seconds if size else START_UP_SECONDS:g} seconds"
         with suppress(psutil.Error):
-            family.update(worker.children(recursive=True))
+            family.update(() if poll % POLLS_A_SEARCH else worker.children(recursive=True))
         for process in family:
             with suppress(psutil.Error):
                 used += process.memory_info().rss
