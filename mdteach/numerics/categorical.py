@@ -4,6 +4,8 @@ For each coefficient the prior is half an observation at every level, at one uni
 predictor alone. It leaves the overall shares almost where they were. A row of zeros is padding.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.special import expit
 
@@ -18,6 +20,8 @@ from mdteach.numerics.ordinal import ProportionalOdds, ordinal_probabilities
 
 # The last step is taken from within a third of a standard error, and lands far closer.
 ROUGHLY = 0.1
+
+Chances = Callable[[Array, Array, Array, np.random.Generator], Array]  # of y, x, x_new and rng
 
 
 def draw_around(ascent: Ascent, batch: tuple[int, ...], rng: np.random.Generator) -> Array:

@@ -351,3 +351,28 @@ def test_joint_normal_needs_a_row_for_each_column():
     df = pd.DataFrame({"a": [1, 2, 4], "b": [5, None, 9], "c": [None, 3, 8]})
     with pytest.raises(md.DataError, match="needs at least 4, and there are 3"):
         md.joint_normal(df, types=dict.fromkeys(df, "continuous"))
+
+
+def test_terms_that_were_given_are_not_said_to_be_lacking():
+    df = people()
+    for given in ("y:a", "a:y"):
+        assert not md.mice(df, m=2, terms={"b": given}, rng=1).fit("y ~ a * b").method.flaw
+    with pytest.warns(md.DataWarning, match="lacks the term 'a:b'"):
+        md.mice(df, m=2, terms={"b": "y:g"}, rng=1).fit("y ~ a * b")
+
+
+def test_a_cluster_with_an_indicator_for_each_level_is_not_called_unrelated():
+    df = people(n=600)
+    assert not md.mice(df.assign(school=pd.Categorical(np.arange(600) % 12)), m=2, rng=1).flaw
+    with pytest.warns(md.DataWarning, match="small groups has an indicator"):
+        md.mice(df.assign(school=pd.Categorical(np.arange(600) % 60)), m=2, rng=1)
+
+
+def test_a_named_method_keeps_a_slope_that_varies_with_the_weights():
+    rng, n = np.random.default_rng(1), 4000
+    w, x = rng.uniform(1, 9, n), rng.normal(size=n)
+    full = pd.DataFrame({"w": w, "x": x, "y": w * x / 3 + rng.normal(size=n)})
+    df, design = full.assign(y=full.y.mask(rng.random(n) < 0.5)), md.Survey(weights="w")
+    fit = md.mice(df, m=5, method="norm", survey=design, rng=1).fit("y ~ x")
+    whole = md.listwise("y ~ x", full, survey=design)
+    assert fit.params["x"] == pytest.approx(whole.params["x"], abs=2 * fit.bse["x"])

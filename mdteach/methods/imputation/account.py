@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 from mdteach.inputs.arguments import name_list
 from mdteach.inputs.errors import joined
 from mdteach.methods.imputation.flexible import KNOTS, LOG_SCALE
-from mdteach.methods.imputation.survey_design import CLUSTER, STRATUM, WEIGHT
+from mdteach.methods.imputation.plan import WEIGHT
+from mdteach.methods.imputation.survey_design import CLUSTER, STRATUM
 
 if TYPE_CHECKING:
     from mdteach.methods.imputation.imputations import Imputations
@@ -58,9 +59,15 @@ def sentences(imp: Imputations) -> Iterator[str]:
     else:
         for name, row in used.items():
             yield f"The imputation model for {name} used {_predictors(row) or 'no predictors'}."
+    if shrunk := [name for name in imp.methods if name in imp.shrunk]:
+        yield (
+            f"The many coefficients for {joined(shrunk)} had a normal prior, with a variance for "
+            "each predictor that was estimated from the data, and were drawn by a weighted "
+            "Bayesian bootstrap."
+        )
     chosen = "" if imp.settings.terms is not None else ", after a search by BIC"
     for name, labels in imp.terms.items():
-        yield f"The model for {name} also had {joined(dict.fromkeys(map(_term, labels)))}{chosen}."
+        yield f"The model for {name} also had {terms_in_words(labels)}{chosen}."
     if imp.settings.subject and any(method.startswith("2l.") for method in imp.methods.values()):
         slopes = (
             f", with random slopes for {joined(s)}" if (s := name_list(imp.settings.random)) else ""
@@ -69,9 +76,13 @@ def sentences(imp: Imputations) -> Iterator[str]:
     yield from imp.reasons
     if imp.grouped and imp.settings.time is None:
         yield f"Imputation was done within the levels of {joined(imp.grouped)}."
-    rounds = max((trace.shape[1] for trace in imp.draws.traces.values()), default=1)
-    if rounds > 1:
+    if (rounds := imp.draws.rounds) > 1:
         yield f"Each chain of imputations ran for {rounds} iterations."
+
+
+def terms_in_words(labels: list[str]) -> str:
+    """A model's scale, curves and products."""
+    return joined(dict.fromkeys(map(_term, labels)))
 
 
 def _term(label: str) -> str:
@@ -80,7 +91,7 @@ def _term(label: str) -> str:
     kind, _, rest = label.partition("(")
     if kind in KNOTS and rest.endswith(")"):
         return f"a natural spline in {_predictors([rest[:-1]])}"
-    return f"the product {label}"
+    return f"the product {label.replace(WEIGHT, WEIGHT.strip('()'))}"
 
 
 def _predictors(names: Iterable[str]) -> str:

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from mdteach.inputs.errors import DataError, listing
+from mdteach.inputs.errors import DataError
 from mdteach.inputs.factors import CannotStack
-from mdteach.methods.imputation.draws import Draws
+from mdteach.methods.imputation.draws import Draws, record
 from mdteach.methods.imputation.flexible import (
     LOG_SCALE,
     Term,
@@ -21,12 +21,17 @@ from mdteach.methods.imputation.flexible import (
 )
 from mdteach.methods.imputation.imputers.trend import on_scale
 from mdteach.methods.imputation.plan import Plan, Target
-from mdteach.methods.imputation.state import Encoding, State
-from mdteach.methods.imputation.survey_design import FROM_DESIGN
+from mdteach.methods.imputation.screening import Screening
+from mdteach.methods.imputation.state import Encoding, LargeState, State, packed
 from mdteach.methods.workers import IMPUTED_CELLS_PER_STREAM, lot_sizes, spawn, spread_over
-from mdteach.numerics.arrays import Array, observed_mean, pick
-from mdteach.numerics.least_squares import least_squares
+from mdteach.numerics.arrays import Array, pick
+from mdteach.numerics.cross_products import KnownRows
 from mdteach.numerics.progress_bar import collect, counting
+from mdteach.numerics.shrinkage import Shrinkage, has_many_coefficients
+
+# From this size on, the chains keep their cross-products. Both are part of what a seed means.
+LARGE_CELLS = 30_000
+LARGE_ROUND = 100  # the variables that predict others and are imputed, times the columns
 
 
 @dataclass
@@ -34,15 +39,16 @@ class Chains:
     """Runs a plan. It remembers which predictors it found redundant, and which terms it added."""
 
     plan: Plan
-    redundant: dict[str, list[int]] = field(default_factory=dict)
-    beyond: dict[str, float] = field(default_factory=dict)  # the share of gaps with no near donor
     terms: dict[str, dict[int, list[Term]]] = field(default_factory=dict)  # by target and study
     logged: dict[str, Array] = field(default_factory=dict)  # which studies are on the log scale
+    # By target, number of columns and study: in the first round a model has fewer columns.
+    shrunk: dict[tuple[str, int, int | None], Shrinkage] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         used = {name for target in self.plan.targets for name in target.predictors}
         self.feeds = used & {target.variable.name for target in self.plan.targets}
         self.encoding = Encoding(self.plan.variables, learns_from=self.plan.learns_from)
+        self.screening = Screening(self.plan, self.encoding)
 
     def run(
         self,
@@ -74,7 +80,7 @@ class Chains:
     def _lot(
         self, chains: int, rng: np.random.Generator, finish: Callable[..., Draws] | None
     ) -> Draws:
-        plan, state = self.plan, State(self.encoding, chains)
+        plan, state = self.plan, self._start(chains)
         draws = Draws(plan.studies, chains, {})
         pending = {target.variable.name for target in plan.targets}
         with counting(plan.iterations * len(plan.targets) * (2 if finish else 1), "steps") as begin:
@@ -90,6 +96,14 @@ class Chains:
                 if name in self.feeds or finish:
                     state.write(name, target.wanted, values)
         return finish(state, draws, rng) if finish else draws
+
+    def _start(self, chains: int) -> State:
+        rows = self.plan.learns_from or self.plan.studies.rows
+        studies, *_, width = self.encoding.observed.shape
+        large = len(self.feeds) * width >= LARGE_ROUND and rows * width >= LARGE_CELLS
+        if large and studies == 1 and not self.plan.clustered:
+            return LargeState(self.encoding, chains, rows)
+        return State(self.encoding, chains)
 
     def _step(
         self,
@@ -132,27 +146,45 @@ class Chains:
         self, target: Target, predictors: list[str], state: State, rng: np.random.Generator
     ) -> list[Array]:
         """The drawn values and, for a binary variable, the margins by which they were drawn."""
-        columns, shared = self._columns(target, predictors, state), not self.feeds & set(predictors)
-        both = (target.known, target.wanted)
-        x, x_new = (state.rows(rows, columns, shared) for rows in both)
+        name, shared = target.variable.name, self.feeds.isdisjoint(predictors)
+        columns = self.screening.columns(target, predictors, state)
         terms = self._terms(target, state) if predictors == target.predictors else {}
-        whole = [state.whole_rows(rows, shared) for rows in both] if terms or target.slopes else []
-        # A random slope's predictor may itself be imputed, so it is read afresh.
-        slopes = self.encoding.of([name for name in target.slopes if name in predictors])
-        more = {"slopes": [rows[..., slopes] for rows in whole]} if target.slopes else {}
+        logged, both = self.logged.get(target.variable.name), (target.known, target.wanted)
+        shrinks = bool(target.logit) and has_many_coefficients(
+            target.levels, len(columns), target.logit == "ordered"
+        )
+        in_place = isinstance(state, LargeState) and (shrinks or target.takes_products)
+        more: dict[str, Any] = {}
 
-        logged = self.logged.get(target.variable.name)
-
-        def draw(part: slice, x: Array, x_new: Array, own: list[Term]) -> list[Array]:
+        def draw(part: slice, x: Array | KnownRows, x_new: Array, own: list[Term]) -> list[Array]:
             assert target.impute is not None
-            x_new = np.broadcast_to(x_new, (len(x_new), state.chains, *x_new.shape[2:]))
-            trend: dict[str, Any] = {}
+            if x_new.shape[1] < state.chains:
+                x_new = np.broadcast_to(x_new, (len(x_new), state.chains, *x_new.shape[2:]))
+            options = dict(more)
             if target.method.endswith("pmm.trend"):
-                trend["bends"] = bends(own)
-                trend |= {} if logged is None else {"logged": logged[part, None, None]}
-            drawn = target.impute(target.y[part], x, x_new, rng, **more, **trend)
+                options["bends"] = bends(own)
+                options |= {} if logged is None else {"logged": logged[part, None, None]}
+            if shrinks:
+                options["chances"] = self._shrinkage(target, columns, part.start, in_place).chances
+            drawn = target.impute(target.y[part], x, x_new, rng, **options)
             return list(drawn) if isinstance(drawn, tuple) else [drawn]
 
+        if in_place and isinstance(state, LargeState):
+            own, x_new = terms.get(0, []), state.few_rows(target.wanted)
+            if shrinks:
+                table: Array | KnownRows = extended(state.matrix, state.matrix, own)
+            else:
+                plain = target.choices is None and logged is None
+                table = state.known_rows(target.usable, columns, name if plain else None)
+                if own:
+                    table = table.beside(extended(state.matrix[..., :0], state.matrix, own))
+            return draw(slice(None), table, extended(x_new, x_new, own), own)
+
+        x, x_new = (state.rows(rows, columns, shared) for rows in both)
+        whole = [state.whole_rows(rows, shared) for rows in both] if terms or target.slopes else []
+        if target.slopes:  # a random slope's predictor may itself be imputed, so it is read afresh
+            slopes = self.encoding.of([name for name in target.slopes if name in predictors])
+            more["slopes"] = [rows[..., slopes] for rows in whole]
         drawn = draw(slice(None), x, x_new, []) if len(x) > 1 or not terms else []
         for study, own in terms.items():
             part = slice(study, study + 1)
@@ -167,10 +199,21 @@ class Chains:
                 everyone[part] = values
         return drawn
 
+    def _shrinkage(
+        self, target: Target, columns: list[int], study: int | None, in_place: bool
+    ) -> Shrinkage:
+        if (key := (target.variable.name, len(columns), study)) not in self.shrunk:
+            everything = np.arange(self.encoding.observed.shape[-1])
+            layout = everything * np.isin(everything, columns) if in_place else packed(columns)
+            rows = target.known[0] if in_place else None
+            ordered = target.logit == "ordered"
+            self.shrunk[key] = Shrinkage(self.encoding.owners(layout), ordered, rows)
+        return self.shrunk[key]
+
     def _terms(self, target: Target, state: State) -> dict[int, list[Term]]:
         """Found at the first full visit, along with the scale to work on."""
         name, kind, y = target.variable.name, target.variable.kind, target.y[:, 0]
-        if name not in self.terms and (target.searches or target.terms):
+        if name not in self.terms and (target.searches or target.terms or target.modifier):
             rows = state.whole_rows(target.known, shared=True)[:, 0]
             find = partial(
                 find_terms,
@@ -179,7 +222,8 @@ class Chains:
                 predictors=target.predictors,
                 encoding=self.encoding,
                 given=target.terms,
-                search=target.searches,
+                search=target.searches or bool(target.modifier),
+                modifier=target.modifier,
             )
             logged = np.zeros(len(y), dtype=bool)
             if target.method == "pmm.trend" and (target.searches or LOG_SCALE in target.terms):
@@ -202,56 +246,3 @@ class Chains:
         """The scales, curves and products in the first study's models."""
         terms = {name: found.get(0, []) for name, found in self.terms.items()}
         return term_labels(terms, {name: bool(logged[0]) for name, logged in self.logged.items()})
-
-    def _columns(self, target: Target, predictors: list[str], state: State) -> list[int]:
-        """The predictors' columns, less any that add nothing in the rows to learn from."""
-        name, columns = target.variable.name, self.encoding.of(predictors)
-        if (
-            name not in self.redundant
-            and predictors == target.predictors
-            and not self.plan.studies.simulated
-        ):
-            x = state.matrix[0, 0, target.known[0]][:, columns]
-            fit = least_squares(x, target.y[0, 0], np.ones(len(x), dtype=bool))
-            self.redundant[name] = np.array(columns)[fit.aliased].tolist()
-            if target.method in ("pmm", "pmm.type1") and not target.rule:
-                wanted = state.matrix[0, 0, target.wanted[0]][:, columns]
-                self.beyond[name] = _share_beyond(x @ fit.coef, wanted @ fit.coef, fit.rss)
-        redundant = self.redundant.get(name)
-        return [column for column in columns if column not in redundant] if redundant else columns
-
-    def predictors_used(self) -> tuple[dict[str, list[str]], list[str]]:
-        """Each target's predictors without the redundant ones, and a sentence on each removal."""
-        used = {}
-        events: dict[str, list[str]] = {}
-        for target in self.plan.targets:
-            name, columns = target.variable.name, self.encoding.columns
-            dropped = set(self.redundant.get(name, ()))
-            used[name] = [p for p in target.predictors if set(columns[p]) - dropped]
-            for p in target.predictors:
-                expected = p in FROM_DESIGN or (target.rule and p in target.rule.reads)
-                if (dropped & set(columns[p]) or not columns[p]) and not expected:
-                    events.setdefault(
-                        ("A level of " if p in used[name] else "") + repr(p), []
-                    ).append(name)
-        return used, [
-            f"{what} is constant or collinear where {listing(names)} is observed: left out of the "
-            "imputation model."
-            for what, names in events.items()
-        ]
-
-
-def _share_beyond(donors: Array, recipients: Array, rss: Array) -> float:
-    """How many predictions lie more than half a residual SD outside those of the donors."""
-    margin = np.sqrt(rss / len(donors)) / 2
-    outside = (recipients < donors.min() - margin) | (recipients > donors.max() + margin)
-    return float(outside.mean()) if outside.sum() >= 10 else 0.0
-
-
-def record(draws: Draws, name: str, values: Array) -> None:
-    """Keep a variable's latest values and, for a user's own data, add to its trace."""
-    draws.values[name] = values
-    if not draws.studies.simulated:
-        mean = observed_mean(values[0])
-        point = np.hstack([mean, np.sqrt(observed_mean((values[0] - mean) ** 2))])[:, None]
-        draws.traces[name] = np.concatenate([draws.traces.get(name, point[:, :0]), point], axis=1)

@@ -13,9 +13,8 @@ from scipy.special import softmax
 
 from mdteach.inputs.arguments import Names, name_list
 from mdteach.inputs.studies import Studies
-from mdteach.methods.imputation.chains import record
 from mdteach.methods.imputation.densities import not_normal, outcome_misfit
-from mdteach.methods.imputation.draws import Draws
+from mdteach.methods.imputation.draws import Draws, record
 from mdteach.methods.imputation.flexible import LOG_SCALE, Term, extended, find_terms, is_lognormal
 from mdteach.methods.imputation.imputers.norm import regression
 from mdteach.methods.imputation.plan import Plan, Target
@@ -23,10 +22,11 @@ from mdteach.methods.imputation.state import State
 from mdteach.methods.imputation.survey_design import CLUSTER, STRATUM
 from mdteach.models.analysis import Analysis
 from mdteach.numerics.arrays import Array, pick
-from mdteach.numerics.categorical import multinomial_chances, ordinal_chances
+from mdteach.numerics.categorical import Chances, multinomial_chances, ordinal_chances
 from mdteach.numerics.maximum import Solution
 from mdteach.numerics.progress_bar import pulse
 from mdteach.numerics.sampling import draw_binary, draw_category, draw_regression
+from mdteach.numerics.shrinkage import Shrinkage, has_many_coefficients
 
 CANDIDATES = 20
 PARAMETRIC = {"continuous": "norm", "binary": "logreg", "nominal": "polyreg", "ordinal": "polr"}
@@ -45,6 +45,7 @@ class Compatible:
     logged: dict[str, bool] = field(default_factory=dict)  # whether it is normal on the log scale
     guesses: list[Array] = field(default_factory=list)  # the first fit, from which the rest start
     misfits: list[list[str]] = field(default_factory=list)  # of the first lot's first chain
+    shrunk: dict[str, Shrinkage] = field(default_factory=dict)
 
     def __call__(self, state: State, draws: Draws, rng: np.random.Generator) -> Draws:
         """Run the chains."""
@@ -130,7 +131,7 @@ class Compatible:
         """The model of one predictor given the others: its columns, and its outcome."""
         variable, rows = target.variable, state.matrix[0, :, :-1]
         name, seen = variable.name, ~variable.gaps[0]
-        others = [v for v in self.variables if v not in (name, self.analysis.formula.outcome.text)]
+        others = self._others(name)
         x = rows[..., state.encoding.of(others)]
         if name not in self.logged:
             values, given = variable.values[0, seen], name_list((self.fixed or {}).get(name))
@@ -152,6 +153,18 @@ class Compatible:
             self.terms[name] = found.get(0, [])
         return extended(x, rows, self.terms[name]) if self.terms[name] else x, y
 
+    def _others(self, name: str) -> list[str]:
+        return [v for v in self.variables if v not in (name, self.analysis.formula.outcome.text)]
+
+    def _chances(self, target: Target, state: State) -> Chances:
+        name, ordered = target.variable.name, target.variable.kind == "ordinal"
+        columns = state.encoding.of(self._others(name))
+        if not has_many_coefficients(target.levels, len(columns), ordered):
+            return ordinal_chances if ordered else multinomial_chances
+        if name not in self.shrunk:
+            self.shrunk[name] = Shrinkage(state.encoding.owners(columns), ordered)
+        return self.shrunk[name].chances
+
     def _misfits(self, targets: list[Target], state: State, draws: Draws) -> list[str]:
         stack = draws.completed(slice(1))
         first = self._on(stack, state.matrix[0, :1, :-1], state)
@@ -170,8 +183,7 @@ class Compatible:
         current = stack[name].values
         x, y = self._covariates(target, current, state)
         if target.choices is not None:
-            model = ordinal_chances if variable.kind == "ordinal" else multinomial_chances
-            chances = model(y, x, x[:, rows], rng)
+            chances = self._chances(target, state)(y, x, x[:, rows], rng)
             logs = np.log(chances.mT[:, : len(target.choices)].clip(min=1e-300))
             return np.broadcast_to(target.choices[:, None], logs.shape), logs
 

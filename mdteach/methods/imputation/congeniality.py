@@ -1,6 +1,7 @@
 """Whether imputations know about everything that an analysis will look for."""
 
 from collections.abc import Mapping
+from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -127,13 +128,36 @@ def _curve(imp: Imputations, design: Design, imputed: list[str]) -> str:
     """A product or a curve that some imputed variable was drawn without."""
     assert imp.used is not None
     columns, studies = list(design.columns().values()), design.studies
-    held = {tuple(p for p in imp.used[name] if not studies[p].gaps.any()) for name in imputed}
+    complete = {
+        name: tuple(p for p in imp.used[name] if not studies[p].gaps.any()) for name in imputed
+    }
     for j in curved_terms(design):
-        sources = set(design.sources[j])
-        by_group = len(sources - set(imp.grouped)) < min(len(sources), 2)
+        sources = tuple(dict.fromkeys(design.sources[j]))
+        by_group = len(set(sources) - set(imp.grouped)) < min(len(sources), 2)
+        held = {complete[name] for name in imputed if not _was_given(imp, design, name, sources)}
         if not by_group and not all(is_spanned(design, columns[j], list(known)) for known in held):
             return design.terms[j]
     return ""
+
+
+def matching_labels(sources: tuple[str, ...], target: str, outcome: str) -> list[str]:
+    """The terms that a target's model needs, for a term of the analysis in these variables.
+
+    If y depends on x times z, then x depends on y times z; and if y bends with x, x bends with y.
+    """
+    held = [outcome if name == target else name for name in sources]
+    return [f"{a}:{b}" for a, b in combinations(held, 2)] or [f"curve({held[0]})"]
+
+
+def _was_given(imp: Imputations, design: Design, target: str, sources: tuple[str, ...]) -> bool:
+    """Whether `terms=` gave a target what matches a curve, or a product of two variables."""
+    if imp.settings.terms is None or len(sources) > 2:
+        return False
+    labels = imp.terms.get(target, [])
+    return any(
+        matching_labels(order, target, design.formula.outcome.text)[0] in labels
+        for order in (sources, sources[::-1])
+    )
 
 
 def _derived_curve(imp: Imputations, design: Design, imputed: list[str]) -> str:

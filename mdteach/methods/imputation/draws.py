@@ -8,7 +8,7 @@ import numpy as np
 from mdteach.inputs.errors import DataError
 from mdteach.inputs.studies import Studies
 from mdteach.inputs.variables import Variable
-from mdteach.numerics.arrays import Array, end_to_end
+from mdteach.numerics.arrays import Array, end_to_end, observed_mean
 
 
 def positions(flags: Array) -> Array:
@@ -51,6 +51,11 @@ class Draws:
             self._found[name] = positions(self.studies[name].gaps)
         return self._found[name]
 
+    @property
+    def rounds(self) -> int:
+        """How many iterations the longest chain ran for, or 0 if that is not known."""
+        return max((trace.shape[1] for trace in self.traces.values()), default=0)
+
     def some(self, chains: slice) -> Draws:
         """Only these imputations."""
         if not (m := len(range(self.m)[chains])):
@@ -75,3 +80,12 @@ class Draws:
         """The completed data sets, as one stack."""
         stack = self.studies.repeated(len(range(self.m)[chains]))
         return stack.replace([self.filled(name, chains) for name in self.values])
+
+
+def record(draws: Draws, name: str, values: Array) -> None:
+    """Keep a variable's latest values and, for a user's own data, add to its trace."""
+    draws.values[name] = values
+    if not draws.studies.simulated:
+        mean = observed_mean(values[0])
+        point = np.hstack([mean, np.sqrt(observed_mean((values[0] - mean) ** 2))])[:, None]
+        draws.traces[name] = np.concatenate([draws.traces.get(name, point[:, :0]), point], axis=1)

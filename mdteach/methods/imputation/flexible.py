@@ -12,6 +12,7 @@ from functools import partial
 import numpy as np
 
 from mdteach.inputs.errors import DataError, unknown
+from mdteach.methods.imputation.hints import Hints
 from mdteach.methods.imputation.state import Encoding
 from mdteach.numerics.arrays import Array
 from mdteach.numerics.glm import BINOMIAL, solve_quasi
@@ -124,48 +125,34 @@ def working_outcomes(y: Array, x: Array, kind: str) -> list[tuple[Array, Array]]
     return found
 
 
-def hints(x: Array, residuals: Array, weights: Array) -> Array:
-    """A rough chi-squared for the product of each two columns, and on the diagonal for a curve."""
-    pull, squares = weights * residuals, x * x
-    variance = (np.vecdot(pull, residuals) / np.maximum(x[..., 0].sum(axis=-1), 1))[..., None, None]
-    total = np.maximum(weights.sum(axis=-1), 1e-300)[..., None, None]
-    weighted = (squares * weights[..., None]).mT
-    means = (x * weights[..., None]).mT @ x / total
-    spreads = weighted @ squares - total * means**2
-    chi2 = ((x * pull[..., None]).mT @ x) ** 2 / np.maximum(spreads * variance, 1e-300)
-    wave = x / (1 + squares)  # it catches a bend that a square misses
-    slope = np.vecmat(weights, wave * x) / np.maximum(weighted.sum(axis=-1), 1e-300)
-    wave -= slope[..., None, :] * x
-    sizes = np.vecmat(weights, wave * wave) * variance[..., 0]
-    each = np.arange(x.shape[-1])
-    chi2[..., each, each] += np.vecmat(pull, wave) ** 2 / np.maximum(sizes, 1e-300)
-    chi2[..., each, each] /= 1.5  # a curve has two columns to pay for
-    return np.where(spreads > 1e-9 * total, chi2, 0)
-
-
 def penalty(rows: Array | int, predictors: int) -> Array:
     """The BIC's price for a column, raised when there are many candidates to choose among."""
     return np.log(np.maximum(rows, 2)) + 2 * np.log(max(predictors * (predictors + 1) / 12, 1))
 
 
-def select(
+def add_terms(
     y: Array,
     weights: Array,
     rows: Array,
     predictors: list[str],
     encoding: Encoding,
     start: list[Term],
+    modifier: str | None = None,
 ) -> list[Term]:
-    """The terms to have, for one study's (n, width) encoded rows."""
+    """The terms to have, for one study's (n, width) encoded rows.
+
+    Given a `modifier`, only its products with other predictors are tried.
+    """
     columns, terms = encoding.of(predictors), list(start)
     owners = [name for name in predictors for _ in encoding.columns[name]]
     base, price, n = rows[:, columns], penalty(len(y), len(predictors)), len(y)
-    centred = base - np.append(0, base[:, 1:].mean(axis=0))
-    x = np.hstack([base, *(term.columns(rows) for term in terms)])
+    hints, is_modifier = Hints(base, weights), np.array([name == modifier for name in owners])
+    allowed = True if modifier is None else is_modifier != is_modifier[:, None]
+    x = extended(base, rows, terms)
     fit, make = least_squares(x, y, weights), partial(make_term, encoding=encoding, rows=rows)
     while len(terms) < len(start) + MOST_TERMS and fit.rss > 1e-20 * (y @ y):
         residuals, labels = y - x @ fit.coef, {term.label for term in terms}
-        rough = np.triu(hints(centred, residuals, weights)[1:, 1:])
+        rough = np.triu(hints(residuals) * allowed)
         best = np.flatnonzero(rough > PROMISING * price)
         best = best[np.argsort(-rough.ravel()[best])][: 4 * SHORTLIST]
         pairs = dict.fromkeys(
@@ -185,7 +172,7 @@ def select(
         gains = []
         for term in candidates:
             own = term.columns(rows)
-            apart = own - x @ (fit.unscaled_cov @ (x.T @ (own * weights[:, None])))
+            apart = own - x @ (fit.root @ (fit.root.T @ (x.T @ (own * weights[:, None]))))
             added = least_squares(apart, residuals, weights)
             usable = weights @ apart**2 > 1e-8 * weights.sum()
             room = (
@@ -212,6 +199,7 @@ def find_terms(
     encoding: Encoding,
     given: Iterable[str],
     search: bool,
+    modifier: str | None = None,
 ) -> dict[int, list[Term]]:
     """For (studies, n, width) padded rows: the terms of each study that needs any."""
     present, labels = rows[..., 0] > 0, [label for label in given if label != LOG_SCALE]
@@ -222,24 +210,23 @@ def find_terms(
     x = rows[..., encoding.of(predictors)]
     if search and x.shape[-1] > 1:
         sizes = np.maximum(present.sum(axis=-1), 1)
-        centred = (
-            x
-            - x[..., :1] * (x.sum(axis=-2) / sizes[:, None] * (np.arange(x.shape[-1]) > 0))[:, None]
-        )
         for outcome, weights in working_outcomes(y, x, kind):
-            residuals = outcome - np.matvec(x, least_squares(x, outcome, weights).coef)
-            rough = hints(centred, residuals, weights)[:, 1:, 1:].max(axis=(1, 2))
-            for study in np.flatnonzero(
-                rough > PROMISING * penalty(sizes, len(predictors))
-            ).tolist():
-                own = present[study]
-                found[study] = select(
+            promising = [0]  # for one study, `add_terms` begins with the same look
+            if len(y) > 1 or found.get(0) or not present.any():
+                residuals = outcome - np.matvec(x, least_squares(x, outcome, weights).coef)
+                rough = Hints(x, weights)(residuals).max(axis=(1, 2))
+                price = penalty(sizes, len(predictors))
+                promising = np.flatnonzero(rough > PROMISING * price).tolist()
+            for study in promising:
+                own = slice(np.count_nonzero(present[study]))  # padding comes last
+                found[study] = add_terms(
                     outcome[study, own],
                     weights[study, own],
                     rows[study, own],
                     predictors,
                     encoding,
                     found.get(study, []),
+                    modifier,
                 )
     return {study: terms for study, terms in found.items() if terms}
 
@@ -251,7 +238,7 @@ def bends(terms: list[Term]) -> bool:
 
 def extended(x: Array, rows: Array, terms: list[Term]) -> Array:
     """x, with the columns of these terms."""
-    return np.concatenate([x, *(term.columns(rows) for term in terms)], axis=-1)
+    return np.concatenate([x, *(term.columns(rows) for term in terms)], axis=-1) if terms else x
 
 
 def term_labels(

@@ -52,6 +52,7 @@ def impute_by_group(
     terms = {
         n: list(dict.fromkeys(t for _, p in parts for t in p.terms.get(n, ()))) for n in methods
     }
+    first = replace(first, shrunk=tuple(name for _, part in parts for name in part.shrunk))
     first = replace(first, terms={name: labels for name, labels in terms.items() if labels})
     return replace(
         first, draws=draws, methods=methods, used=used, events=tuple(events), flaw=flaw, grouped=by

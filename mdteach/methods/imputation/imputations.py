@@ -16,7 +16,7 @@ from mdteach.inputs.studies import Types
 from mdteach.inputs.survey import Survey, SurveyDesign, read_design
 from mdteach.inputs.tables import as_pandas
 from mdteach.methods.conventional.listwise import listwise
-from mdteach.methods.imputation.account import sentences
+from mdteach.methods.imputation.account import sentences, terms_in_words
 from mdteach.methods.imputation.analysing import analyse
 from mdteach.methods.imputation.draws import Draws
 from mdteach.methods.imputation.long_form import from_long, to_long
@@ -73,6 +73,7 @@ class Imputations(Shown):
     reasons: tuple[str, ...] = ()  # for any choice that the data made
     account: tuple[str, ...] = ()  # for a methods paragraph, if they were not made by chains
     variables: tuple[str, ...] = ()  # all those of the imputation model
+    shrunk: tuple[str, ...] = ()  # the categories whose models had their prior estimated
 
     @property
     def method(self) -> Method:
@@ -82,7 +83,7 @@ class Imputations(Shown):
     @property
     def table_notes(self) -> tuple[str, ...]:
         """What a pooled table says of them."""
-        added = [f"The model for {name} also has {', '.join(t)}." for name, t in self.terms.items()]
+        added = [f"The model for {n} also has {terms_in_words(t)}." for n, t in self.terms.items()]
         return (*self.notes, *self.reasons, *added)
 
     def describe(self) -> list[str]:
@@ -239,7 +240,7 @@ class Imputations(Shown):
             }
             for name, method in self.methods.items()
         }
-        rounds = max((trace.shape[1] for trace in self.draws.traces.values()), default=0)
+        rounds = self.draws.rounds
         title = f"{len(self)} imputations of {len(self.data):,} rows" + {
             0: "",
             1: ", in one pass",

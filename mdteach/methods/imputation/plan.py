@@ -1,7 +1,7 @@
 """Decide, before any work, how each incomplete variable will be imputed."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -28,8 +28,9 @@ from mdteach.methods.imputation.order import (
 from mdteach.methods.imputation.predictors import read_predictors, select
 from mdteach.numerics.arrays import Array
 
-MAX_IMPUTED_PARAMETERS = 2_000  # of one multinomial model
+MAX_IMPUTED_PARAMETERS = 100_000  # of one multinomial model
 DERIVED = "derived"
+WEIGHT = "(sampling weight)"  # the name of a survey's weight, as a predictor
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,9 @@ class Target:
     terms: tuple[str, ...] = ()  # curves and products that its model must have
     searches: bool = False  # for any others that the data show
     slopes: tuple[str, ...] = ()  # the predictors whose slopes vary between clusters
+    takes_products: bool = False  # as for `ImputationMethod`
+    logit: str = ""
+    modifier: str | None = None  # a predictor whose products are sought, if nothing else is
 
     @cached_property
     def known(self) -> Array:
@@ -65,6 +69,11 @@ class Target:
             else np.unique(self.variable.values[self.usable])
         )
 
+    @property
+    def levels(self) -> int:
+        """How many there are."""
+        return 0 if self.choices is None else len(self.choices)
+
     @cached_property
     def y(self) -> Array:
         """The observed values or their positions among `choices`: (studies, 1, known)."""
@@ -84,6 +93,7 @@ class Plan:
     iterations: int
     events: list[str] = field(default_factory=list)  # whatever was dropped or changed
     learns_from: int | None = None
+    clustered: bool = False  # whether its methods know whose each row is
 
     @property
     def flaw(self) -> str:
@@ -162,12 +172,23 @@ def make_plan(studies: Studies, variables: list[Variable], options: Settings) ->
         fixed = name_list((options.terms or {}).get(name))
         terms = tuple(dict.fromkeys([*options.needed.get(name, ()), *fixed]))
         searches = is_default and options.terms is None
-        targets.append(
-            Target(variable, label, chosen, usable, impute, rule, terms, searches, slopes)
-        )
+        target = Target(variable, label, chosen, usable, impute, rule, terms, searches, slopes)
+        # A weighted analysis sees any slope that varies with the weights, whatever the method.
+        is_regression = label in IMPUTERS and "categorical" not in imputer.options
+        if WEIGHT in chosen and is_regression and not is_default and options.terms is None:
+            target = replace(target, modifier=WEIGHT)
+        targets.append(replace(target, takes_products=imputer.takes_products, logit=imputer.logit))
     feeds_back = any(p in order[k:] for k, target in enumerate(targets) for p in target.predictors)
     rounds = options.iterations if feeds_back else 1
-    return Plan(studies, variables, targets, rounds, events, options.learns_from)
+    return Plan(
+        studies,
+        variables,
+        targets,
+        rounds,
+        events,
+        options.learns_from,
+        options.subject is not None,
+    )
 
 
 def _methods(

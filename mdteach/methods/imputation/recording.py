@@ -16,6 +16,8 @@ from mdteach.inputs.variables import Variable
 from mdteach.methods.imputation.chains import Chains
 from mdteach.methods.imputation.draws import Draws
 from mdteach.methods.imputation.imputations import Imputations
+from mdteach.methods.imputation.plan import DERIVED
+from mdteach.methods.imputation.survey_design import ROWS_AN_INDICATOR
 
 MAX_M, MAX_ITERATIONS = 10_000, 10_000
 
@@ -45,11 +47,12 @@ def term_variables(design: Design, strict: bool = False) -> list[Variable]:
 
 def recorded(data: pd.DataFrame, chains: Chains, draws: Draws) -> Imputations:
     """Imputations, with the record of how they were made."""
-    plan, (used, dropped) = chains.plan, chains.predictors_used()
+    plan, (used, dropped) = chains.plan, chains.screening.predictors_used()
     methods = {target.variable.name: target.method for target in plan.targets}
     events = (*plan.events, *dropped, *_without_donors(chains), *_drifting(draws))
     found = Imputations(data, draws, methods, used, events, plan.flaw, terms=chains.terms_used())
-    return replace(found, variables=tuple(variable.name for variable in plan.variables))
+    variables = tuple(variable.name for variable in plan.variables)
+    return replace(found, variables=variables, shrunk=tuple(name for name, *_ in chains.shrunk))
 
 
 def minding_clusters(found: Imputations) -> Imputations:
@@ -62,7 +65,16 @@ def minding_clusters(found: Imputations) -> Imputations:
     )
     if name is None or name in found.grouped:
         return found
-    flaw = f"{name!r} repeats, yet its rows were imputed as if unrelated. Pass subject={name!r}."
+    how = "its rows were imputed as if unrelated"
+    studies, used = found.draws.studies, found.used or {}
+    drawn = [
+        row for target, row in used.items() if found.methods[target] != DERIVED and target != name
+    ]
+    if drawn and all(name in row for row in drawn) and studies[name].kind != "continuous":
+        if studies.rows >= ROWS_AN_INDICATOR * studies[name].width:
+            return found
+        how = "each of its small groups has an indicator, which exaggerates their differences"
+    flaw = f"{name!r} repeats, yet {how}. Pass subject={name!r}."
     return replace(found, flaw=found.flaw or flaw, events=(*found.events, flaw))
 
 
@@ -79,7 +91,7 @@ def _without_donors(chains: Chains) -> list[str]:
         f"{share:.0%} of the missing values in {name!r} are predicted beyond every donor, where "
         "matching cannot follow a trend. The result rests on that choice: leave out method=, or "
         "restrict the question to people like those observed."
-        for name, share in chains.beyond.items()
+        for name, share in chains.screening.beyond.items()
         if share > 0.15
     ]
 

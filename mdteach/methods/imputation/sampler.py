@@ -76,7 +76,7 @@ class Sampler:
             kinds = {name: found.draws.studies[name].kind for name in found.methods}
             methods = {name: f"{PARAMETRIC[kind]}, compatible" for name, kind in kinds.items()}
             terms = term_labels(self.finish.terms, self.finish.logged)
-            found = replace(found, methods=methods, terms=terms)
+            found = replace(found, methods=methods, terms=terms, shrunk=tuple(self.finish.shrunk))
         if (
             self.analysis.y.ndim > 2
         ):  # a Cox model takes several rows a subject, but imputing cannot

@@ -10,10 +10,11 @@ import numpy as np
 
 from mdteach.inputs.survey import SurveyDesign
 from mdteach.inputs.variables import Variable
-from mdteach.methods.imputation.plan import Settings
+from mdteach.methods.imputation.plan import WEIGHT, Settings
 from mdteach.numerics.arrays import Array
 
-FROM_DESIGN = WEIGHT, STRATUM, CLUSTER = "(sampling weight)", "(stratum)", "(cluster)"
+STRATUM, CLUSTER = "(stratum)", "(cluster)"
+FROM_DESIGN = WEIGHT, STRATUM, CLUSTER
 MOST_INDICATORS, ROWS_AN_INDICATOR = 60, 30
 
 

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
-from itertools import combinations
 from typing import Any
 
 from mdteach.inputs.arguments import Names, Seed, generator, name_list
@@ -19,6 +18,7 @@ from mdteach.inputs.variables import Variable
 from mdteach.methods.imputation.across_visits import Wide
 from mdteach.methods.imputation.chains import Chains
 from mdteach.methods.imputation.compatible import PARAMETRIC, Compatible
+from mdteach.methods.imputation.congeniality import matching_labels
 from mdteach.methods.imputation.identified import refuse_identities, refuse_unidentified
 from mdteach.methods.imputation.order import is_monotone
 from mdteach.methods.imputation.plan import Settings, make_plan
@@ -120,16 +120,12 @@ def _chained(
 def _matching_terms(
     analysis: Analysis, curved: list[int], hidden: set[str]
 ) -> dict[str, list[str]]:
-    """What chained equations need in order to keep the analysis's curves and products.
-
-    If y depends on x times z, then x depends on y times z; and if y bends with x, x bends with y.
-    """
+    """What chained equations need in order to keep the analysis's curves and products."""
     outcome, needed = analysis.formula.outcome, defaultdict[str, list[str]](list)
     for names in dict.fromkeys(tuple(dict.fromkeys(analysis.sources[j])) for j in curved):
         for target in [*names, outcome.text] if hidden & set(names) and not outcome.code else ():
-            held = [outcome.text if name == target else name for name in names]
-            pairs = [f"{a}:{b}" for a, b in combinations(held, 2)]
-            needed[target] += [t for t in pairs or [f"curve({held[0]})"] if t not in needed[target]]
+            labels = matching_labels(names, target, outcome.text)
+            needed[target] += [label for label in labels if label not in needed[target]]
     return dict(needed)
 
 

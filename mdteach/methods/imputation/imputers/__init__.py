@@ -33,6 +33,8 @@ class ImputationMethod:
     kinds: tuple[str, ...] = KINDS
     options: tuple[str, ...] = ()
     flaw: str = ""
+    takes_products: bool = False  # whether x may be a `KnownRows`
+    logit: str = ""  # "ordered" or "unordered", if it takes `chances` from such a model
 
 
 def one_at_a_time(impute: Callable[..., Any]) -> Callable[..., Array]:
@@ -63,10 +65,10 @@ def one_at_a_time(impute: Callable[..., Any]) -> Callable[..., Array]:
 
 _NUMBERS, _ORDERED = ("continuous",), ("continuous", "ordinal", "binary")
 IMPUTERS = {
-    "pmm": ImputationMethod(pmm, _ORDERED, ("donors",)),
+    "pmm": ImputationMethod(pmm, _ORDERED, ("donors",), takes_products=True),
     "pmm.type1": ImputationMethod(pmm_type1, _ORDERED, ("donors",)),
-    "pmm.trend": ImputationMethod(pmm_trend, _NUMBERS, ("donors", "possible")),
-    "norm": ImputationMethod(norm, _NUMBERS),
+    "pmm.trend": ImputationMethod(pmm_trend, _NUMBERS, ("donors", "possible"), takes_products=True),
+    "norm": ImputationMethod(norm, _NUMBERS, takes_products=True),
     "norm.boot": ImputationMethod(norm_boot, _NUMBERS),
     "norm.nob": ImputationMethod(
         norm_improper,
@@ -78,9 +80,9 @@ IMPUTERS = {
         _NUMBERS,
         flaw="its imputations have no scatter, which biases slopes and shortens intervals.",
     ),
-    "logreg": ImputationMethod(logreg, ("binary",)),
-    "polyreg": ImputationMethod(polyreg, ("nominal", "ordinal", "binary")),
-    "polr": ImputationMethod(polr, ("ordinal", "binary")),
+    "logreg": ImputationMethod(logreg, ("binary",), logit="ordered"),
+    "polyreg": ImputationMethod(polyreg, ("nominal", "ordinal", "binary"), logit="unordered"),
+    "polr": ImputationMethod(polr, ("ordinal", "binary"), logit="ordered"),
     "cart": ImputationMethod(one_at_a_time(cart), options=("categorical",)),
     "rf": ImputationMethod(one_at_a_time(forest), options=("categorical",)),
     "2l.norm": ImputationMethod(two_level, _NUMBERS, ("clusters",)),
@@ -93,6 +95,7 @@ IMPUTERS |= {
         partial(with_cluster_effects, IMPUTERS[name].impute, name == "polyreg"),
         IMPUTERS[name].kinds,
         (*IMPUTERS[name].options, "clusters"),
+        logit=IMPUTERS[name].logit,
     )
     for name in BY_KIND.values()
 }

@@ -3,10 +3,16 @@
 import numpy as np
 
 from mdteach.numerics.arrays import Array
-from mdteach.numerics.categorical import multinomial_chances
+from mdteach.numerics.categorical import Chances, multinomial_chances
 from mdteach.numerics.sampling import draw_binary
 
 
-def logreg(y: Array, x: Array, x_new: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+def logreg(
+    y: Array,
+    x: Array,
+    x_new: Array,
+    rng: np.random.Generator,
+    chances: Chances = multinomial_chances,
+) -> tuple[Array, Array]:
     """Draw the coefficients, and then each value. Also returns the margin by which it was drawn."""
-    return draw_binary(multinomial_chances(y, x, x_new, rng), rng)
+    return draw_binary(chances(y, x, x_new, rng), rng)

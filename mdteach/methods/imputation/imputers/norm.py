@@ -4,13 +4,14 @@ import numpy as np
 
 from mdteach.numerics.arrays import Array
 from mdteach.numerics.bootstrap import resample
+from mdteach.numerics.cross_products import KnownRows
 from mdteach.numerics.least_squares import LeastSquares, least_squares
 from mdteach.numerics.sampling import draw_regression
 
 Fitted = tuple[LeastSquares, Array]  # a regression and its residual df, if the caller has them
 
 
-def norm(y: Array, x: Array, x_new: Array, rng: np.random.Generator) -> Array:
+def norm(y: Array, x: Array | KnownRows, x_new: Array, rng: np.random.Generator) -> Array:
     """Draw sigma and the coefficients from their posterior, and then x b + sigma z."""
     coef, sigma = draw_regression(*regression(y, x), rng, x_new.shape[:-2])
     return _scatter(x_new, coef, sigma, rng)
@@ -37,8 +38,11 @@ def norm_predict(
     return np.matvec(x_new, (fitted or regression(y, x))[0].coef)
 
 
-def regression(y: Array, x: Array, counts: Array | None = None) -> Fitted:
+def regression(y: Array, x: Array | KnownRows, counts: Array | None = None) -> Fitted:
     """Least squares, with each row counted this often, and its residual df."""
+    if isinstance(x, KnownRows):
+        fit = x.least_squares(y)
+        return fit, np.maximum(len(x.rows) - fit.rank, 1)
     fit = least_squares(x, y, x[..., 0] > 0 if counts is None else counts)
     return fit, np.maximum(x[..., 0].sum(axis=-1) - fit.rank, 1)
 

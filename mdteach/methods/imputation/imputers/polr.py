@@ -3,10 +3,12 @@
 import numpy as np
 
 from mdteach.numerics.arrays import Array
-from mdteach.numerics.categorical import ordinal_chances
+from mdteach.numerics.categorical import Chances, ordinal_chances
 from mdteach.numerics.sampling import draw_category
 
 
-def polr(y: Array, x: Array, x_new: Array, rng: np.random.Generator) -> Array:
+def polr(
+    y: Array, x: Array, x_new: Array, rng: np.random.Generator, chances: Chances = ordinal_chances
+) -> Array:
     """Draw the cut-points and slopes, and then a level by its probability."""
-    return draw_category(ordinal_chances(y, x, x_new, rng), rng)
+    return draw_category(chances(y, x, x_new, rng), rng)

@@ -3,10 +3,16 @@
 import numpy as np
 
 from mdteach.numerics.arrays import Array
-from mdteach.numerics.categorical import multinomial_chances
+from mdteach.numerics.categorical import Chances, multinomial_chances
 from mdteach.numerics.sampling import draw_category
 
 
-def polyreg(y: Array, x: Array, x_new: Array, rng: np.random.Generator) -> Array:
+def polyreg(
+    y: Array,
+    x: Array,
+    x_new: Array,
+    rng: np.random.Generator,
+    chances: Chances = multinomial_chances,
+) -> Array:
     """Draw the coefficients, and then a level by its probability."""
-    return draw_category(multinomial_chances(y, x, x_new, rng), rng)
+    return draw_category(chances(y, x, x_new, rng), rng)

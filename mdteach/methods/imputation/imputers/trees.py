@@ -4,6 +4,7 @@ Trees find curves and products by themselves. They have no parameters to draw, s
 part of the imputation model's uncertainty, and their intervals can be too short.
 """
 
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ TREES = 10
 
 def cart(y: Array, x: Array, x_new: Array, rng: np.random.Generator, categorical: bool) -> Array:
     """Grow one tree, with at least five rows in each leaf."""
+    x, x_new = _as_checked(x), _as_checked(x_new)
     tree = _tree(y, x, rng, categorical, min_samples_leaf=5, min_samples_split=15)
     return _from_leaves([tree], y, x, x_new, rng)
 
@@ -24,9 +26,14 @@ def cart(y: Array, x: Array, x_new: Array, rng: np.random.Generator, categorical
 def forest(y: Array, x: Array, x_new: Array, rng: np.random.Generator, categorical: bool) -> Array:
     """Grow several on bootstrap samples, each split among a random few predictors."""
     options = {"max_features": "sqrt", "min_samples_split": 2 if categorical else 6}
+    x, x_new = _as_checked(x), _as_checked(x_new)
     samples = rng.integers(len(y), size=(TREES, len(y)))
     return _from_leaves(
-        [_tree(y[rows], x[rows], rng, categorical, **options) for rows in samples], y, x, x_new, rng
+        [_tree(y[rows], x.take(rows, axis=0), rng, categorical, **options) for rows in samples],
+        y,
+        x,
+        x_new,
+        rng,
     )
 
 
@@ -35,7 +42,8 @@ def _tree(y: Array, x: Array, rng: np.random.Generator, categorical: bool, **opt
     kind = trees.DecisionTreeClassifier if categorical else trees.DecisionTreeRegressor
     tree = kind(random_state=rng.integers(2**31), **options)
     outcome = y if categorical else (y - y.mean()) / (y.std() or 1)
-    return tree.fit(_as_checked(x), outcome, check_input=False)
+    with import_module("sklearn").config_context(skip_parameter_validation=True):
+        return tree.fit(x, outcome, check_input=False)
 
 
 def _as_checked(x: Array) -> Array:
@@ -49,7 +57,7 @@ def _from_leaves(
     """Pick among the observed rows that share a leaf with each new one, in any of the trees."""
     donors, sizes = [], []
     for tree in trees:
-        leaves, wanted = (tree.tree_.apply(_as_checked(rows)) for rows in (x, x_new))
+        leaves, wanted = (tree.tree_.apply(rows) for rows in (x, x_new))
         order = np.argsort(leaves)
         first, last = (leaves[order].searchsorted(wanted, side) for side in ("left", "right"))
         donors.append(order[rng.integers(first, last)])

@@ -9,10 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mdteach.methods.imputation.imputers.pmm import without_padding
+from mdteach.methods.imputation.imputers.pmm import Resample
 from mdteach.numerics.arrays import Array, pick
-from mdteach.numerics.bootstrap import resample
-from mdteach.numerics.least_squares import least_squares
+from mdteach.numerics.cross_products import KnownRows
 from mdteach.numerics.matching import match_ranks
 
 FAR = 0.05  # in residual SDs, between a row's prediction and its donor's
@@ -62,7 +61,7 @@ def on_scale(y: Array, logged: Array | bool) -> Array:
 
 def pmm_trend(
     y: Array,
-    x: Array,
+    x: Array | KnownRows,
     x_new: Array,
     rng: np.random.Generator,
     donors: int,
@@ -75,15 +74,8 @@ def pmm_trend(
     A trend that `bends` may go on, or level off. Each imputation draws how much of it to follow,
     which puts that doubt into the standard errors. If `logged`, the trend is in log y.
     """
-    rows, counts = resample(x[..., 0], x_new.shape[:-2], rng)
-    fit, n = least_squares(x, on_scale(y, logged), counts), counts.shape[-1]
-    sizes = np.full(
-        fit.rss.shape, n if x[..., -1, 0].all() else x[..., 0].sum(axis=-1).clip(1), int
-    )
-    pool, wanted = (
-        without_padding(pick(np.matvec(x, fit.coef), rows), x),
-        np.matvec(x_new, fit.coef),
-    )
+    fit = Resample.of(on_scale(y, logged), x, x_new, rng)
+    rows, pool, wanted, sizes, n = fit.rows, fit.pool, fit.wanted, fit.sizes, y.shape[-1]
     order, chosen = match_ranks(pool, wanted, donors, rng)
     donor = order.take(chosen).reshape(wanted.shape)
     values = pick(y, pick(rows, donor))
