@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from mdteach.documents import one_line
 from mdteach.editions.own_course import public_files
-from mdteach.gradebook.downloads import Learner, learners_in
+from mdteach.gradebook.downloads import CANVAS, MOODLE, Learner, learners_in
 from mdteach.gradebook.outputs import Outputs
 from mdteach.gradebook.papers import Item, items_of
 from mdteach.gradebook.rosters import enrol, read_roster
@@ -23,26 +23,18 @@ from mdteach.inputs.errors import DataError, listing
 from mdteach.workspace.folder import course_files
 from mdteach.workspace.outline import course_root, notebooks
 
+# A notebook that fewer hand in, beside the commonest one, is taken for a slip of theirs.
+LEAST_SHARE = 0.25
+
 
 def grade(download: Path, options: Namespace) -> str:
     """Mark everyone, write the files, and say where they are. No code runs until all is read."""
     course, outputs = options.course, Outputs(options.output)
-    own_seed = private_seed(course) if course else 0
-    limits = Limits(
-        options.seconds, options.memory, own_seed if options.seed is None else options.seed
-    )
-    whole_number("--jobs", options.jobs, 1, 256)
-    for number in options.notebook:
-        one_of("notebook", number, [notebook.number for notebook in notebooks(course)])
-    if outputs.book.is_dir():
-        raise DataError(f"{outputs.book} is a folder. Give -o the name of a .csv file.")
-    if outputs.book.exists() and not (options.overwrite or options.update):
-        raise DataError(
-            f"{outputs.book} exists. Pass --update to add your marks and any new work, "
-            "--overwrite to run everything again, or another name with -o."
-        )
-    skip = [outputs.book, outputs.pages, *options.roster, *[course] * bool(course)]
-    learners, strays = learners_in(download, skip)
+    seed = private_seed(course) if course else 0
+    limits = Limits(options.seconds, options.memory, seed if options.seed is None else options.seed)
+    _check(options, outputs)
+    skip = filter(None, [outputs.book, outputs.pages, course, *options.roster])
+    learners, strays = learners_in(download, list(skip))
     if not learners:
         raise DataError("It holds no notebook and no bundle.")
     rosters = [read_roster(path) for path in options.roster]
@@ -56,30 +48,44 @@ def grade(download: Path, options: Namespace) -> str:
     known = {name for n in notebooks(course) for name in questions(n.number, True, course)}
     marked = [_gathered(*pair, items, known) for pair in zip(learners, handed_in, strict=True)]
     if not items:
-        why = [
-            f"\n  {one_line(each.label)}: {one_line(note)}"
-            for each in learners
-            for note in plain_notes(each)
-        ]
-        hint = "" if course else " For a course of your own, give --course."
-        raise DataError(
-            f"No notebook in it answers this course's questions.{hint}{''.join(why[:10])}"
-        )
+        advice = "" if course else " For a course of your own, give --course."
+        problem = f"No notebook in it answers this course's questions.{advice}"
+        raise DataError("\n".join([problem, *_notes_on(learners)[:10]]))
     answers = [each.written[name] for name in items for each in marked if name in each.written]
-    begun = read_marks(outputs.book, answers)
+    begun, unused = read_marks(outputs.book, answers)
     counted = [i for n, i in items.items() if n in begun or not isinstance(i.question, Written)]
 
     give_verdicts(marked, items, handout, outputs.verdicts, limits, options)
     for each in marked:
         if waiting := each.waiting(counted):
             each.learner.notes.append(f"Still to be marked: {listing(waiting)}.")
-    said += [f"These files are no learner's: {listing(strays)}."] * bool(strays)
+    if strays:
+        said.append(f"These files are no learner's: {listing(strays)}.")
     said += outputs.write_book(marked, counted)
     said += outputs.write_uploads(marked, counted, rosters)
     said += outputs.write_pages(marked, list(items.values()), counted)
     said += outputs.write_sheet(answers, counted)
-    notes = [one_line(f"{who.label}: {' '.join(n)}") for who in learners if (n := plain_notes(who))]
-    return "\n".join([*said, *["Notes:"] * bool(notes), *(f"  {note}" for note in notes)])
+    return "\n".join([*said, *unused, *_notes_on(learners)])
+
+
+def _check(options: Namespace, outputs: Outputs) -> None:
+    whole_number("--jobs", options.jobs, 1, 256)
+    for number in options.notebook:
+        one_of("notebook", number, [notebook.number for notebook in notebooks(options.course)])
+    for path in (outputs.book, outputs.to_import(CANVAS), outputs.to_import(MOODLE)):
+        if path.is_dir() or path.resolve() in [roster.resolve() for roster in options.roster]:
+            raise DataError(f"{path} is a folder or your roster. Choose another name with -o.")
+    if outputs.book.exists() and not (options.overwrite or options.update):
+        raise DataError(
+            f"{outputs.book} exists. Pass --update to add your marks and any new work, "
+            "--overwrite to run everything again, or another name with -o."
+        )
+
+
+def _notes_on(learners: list[Learner]) -> list[str]:
+    noted = [(learner.label, " ".join(plain_notes(learner))) for learner in learners]
+    lines = [f"  {one_line(label)}: {one_line(notes)}" for label, notes in noted if notes]
+    return ["Notes:", *lines] if lines else []
 
 
 def _to_mark(
@@ -92,8 +98,9 @@ def _to_mark(
     """
     counts = Counter(n for work in handed_in for n in {n for each in work for n in each.numbers})
     present = {item.notebook.number: item.notebook for item in asked.values()}
-    set_work = [n for n in counts if present[n].is_own or not present[n].is_lesson]
-    numbers = chosen or set_work or list(counts)
+    most = max(counts.values(), default=0)
+    usual = [number for number, count in counts.items() if count >= LEAST_SHARE * most]
+    numbers = chosen or [n for n in usual if present[n].is_own or not present[n].is_lesson] or usual
     said = [
         f"Marked {notebook.label}: handed in by {counts[number]} of {len(handed_in)}."
         for number, notebook in present.items()

@@ -37,6 +37,10 @@ class Outputs:
         """What running each notebook gave, so that it need not run again."""
         return Record(self.pages / STATE_FOLDER / "verdicts.json", "verdicts", FORMAT)
 
+    def to_import(self, system: str) -> Path:
+        """The file for Canvas or for Moodle."""
+        return self.book.with_name(f"{self.book.stem}-{system.lower()}.csv")
+
     def write_book(self, marked: list[Marked], counted: list[Item]) -> list[str]:
         """The gradebook."""
         return self._replace(self.book, gradebook(marked, counted), "The gradebook")
@@ -57,8 +61,8 @@ class Outputs:
             except DataError as error:
                 said.append(f"There is no file for {system}: {error}")
                 continue
-            path = self.book.with_name(f"{self.book.stem}-{system.lower()}.csv")
-            said += self._replace(path, content, f"To import into {system}, out of {scale:g}")
+            what = f"To import into {system}, out of {scale:g}"
+            said += self._replace(self.to_import(system), content, what)
             if left := len(theirs) - sum(learner.system == system for learner, _ in final):
                 said.append(f"  It leaves out those with no work or no final mark ({left}).")
         return said
@@ -103,9 +107,9 @@ class Outputs:
         held = None
         with suppress(OSError):
             held = path.read_bytes()
-        if held is not None and digests.get(path.name) not in (None, digest(held)):
+        if held is not None and digest(held) != digests.get(path.name):
             write_atomically(kept := spare_name(path, "edited"), held)
-            said.append(f"  You had changed it, so your version is kept as {kept.name}.")
+            said.append(f"  What was there may hold your edits, so it is kept as {kept.name}.")
         try:
             write_atomically(path, content)
         except PermissionError:  # as on Windows, while Excel has it open

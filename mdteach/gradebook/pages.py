@@ -24,7 +24,7 @@ VERDICTS = {status: words for status, (words, _) in LOOKS.items()} | {
     UNMARKED: "Not marked yet.",
 }
 STYLE = """<style>
-body { overflow-wrap: anywhere; }
+body { overflow-wrap: break-word; }
 h3 { margin: 1.3em 0 0.3em; font-size: 1.02em; }
 code { background: #0000000d; padding: 0 0.2em; }
 pre { white-space: pre-wrap; }
@@ -93,14 +93,14 @@ def class_summary(marked: list[Marked], items: list[Item]) -> bytes:
         )
         blocks += [Text(notebook.label, 2), Table(table)]
     slips = Counter(
-        (f"{item.notebook.label}, {item.heading}", verdict.message.partition("\n")[0])
+        (f"{item.heading} ({item.notebook.label})", verdict.message.partition("\n")[0])
         for each in marked
         for item in items
         if (verdict := each.verdict(item.question.id)).status in (Status.WRONG, Status.ERROR)
     )
     blocks.append(Text("The commonest mistakes", 2))
     for (where, message), times in slips.most_common(20):
-        blocks += [_tagged("h3", f"{where}: {times} of {len(marked)}"), _tagged("p", message)]
+        blocks += [_tagged("h3", where), _tagged("p", f"{times} of {len(marked)}: {message}")]
     return _page("Class summary", blocks if slips else [*blocks, Text("There were none.")])
 
 

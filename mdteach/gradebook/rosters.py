@@ -11,7 +11,7 @@ from mdteach.grading.assessments import normalised
 from mdteach.inputs.errors import DataError
 
 CANVAS_IDENTIFIERS = ("SIS User ID", "SIS Login ID", "Integration ID")
-HEADINGS = ("name", "fullname", "learner", "student", "id")
+NAME_HEADINGS = ("name", "fullname", "learner", "student")
 
 
 @dataclass(frozen=True)
@@ -34,14 +34,10 @@ def read_roster(path: Path) -> Roster:
         return Roster(path.name, CANVAS, _from_canvas(header, body), rows)
     # Moodle's headings are in the instructor's language, so its first column is the surer sign.
     words = {re.sub(r"\d+$", "#", row[0]) for row in body}
-    if len(header) > 4 and len(words) == 1 and re.fullmatch(r"\D{5,}#", *words):
+    numbered = len(header) > 4 and len(words) == 1 and re.fullmatch(r"\D{5,}#", *words)
+    if numbered and (header[0] == "Identifier" or maximum_column(body)):
         return Roster(path.name, MOODLE, _from_moodle(header, body), rows)
-    lines = [[cell.strip() for cell in row if cell.strip()] for row in rows]
-    people = [
-        Learner(name, name, others[0] if others else name, identifiers=others)
-        for name, *others in lines[folded(header[0]) in HEADINGS :]
-    ]
-    return Roster(path.name, "", people, rows)
+    return Roster(path.name, "", _from_list(rows), rows)
 
 
 def enrol(learners: list[Learner], roster: Roster) -> list[Learner]:
@@ -86,6 +82,16 @@ def maximum_column(body: list[list[str]]) -> int | None:
     """Of Moodle's worksheet: the last that has one number throughout. The grade comes before it."""
     alike = [k for k in range(2, len(body[0])) if len({row[k] for row in body}) == 1]
     return max((k for k in alike if number_in(body[0][k])), default=None)
+
+
+def _from_list(rows: list[list[str]]) -> list[Learner]:
+    """The name comes first, unless a line of headings puts it elsewhere."""
+    headings = [folded(cell) for cell in rows[0]]
+    at = next((k for k, heading in enumerate(headings) if heading in NAME_HEADINGS), None)
+    if at is not None:
+        rows = [[row[at], *row[:at], *row[at + 1 :]] for row in rows[1:]]
+    lines = ([cell.strip() for cell in row if cell.strip()] for row in rows)
+    return [Learner(name, name, [*others, name][0], identifiers=others) for name, *others in lines]
 
 
 def _from_canvas(header: list[str], body: list[list[str]]) -> list[Learner]:

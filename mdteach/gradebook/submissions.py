@@ -110,6 +110,7 @@ def _mend(work: Work, item: Item) -> bool:
         defines = re.search(rf"(?m)^(def +{name}\b|{name}\s*=)", cell.source)
         # A function has a name of its own, but every other answer is called `answer`.
         if cell.is_code and defines and (is_its_cell or in_its_place or name != "answer"):
-            work.cells[k] = cell._replace(source=f"%%exercise {item.question.id}\n{cell.source}")
+            code = re.sub(r"(?im)^\s*%+\s*exercise\b.*", "", cell.source)  # what is left of it
+            work.cells[k] = cell._replace(source=f"%%exercise {item.question.id}\n{code}")
             return True
     return False

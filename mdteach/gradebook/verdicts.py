@@ -36,7 +36,7 @@ def give_verdicts(
     """With `--update`, a notebook that is as it was in the last run does not run again."""
     jobs = _jobs(marked, {k: i for k, i in items.items() if not isinstance(i.question, Written)})
     earlier = store.read() if options.update and not options.overwrite else {}
-    results = dict(earlier)
+    store.write(results := dict(earlier))  # a folder that cannot be written to shows up now
 
     def run(job: Job) -> list[list[str]]:
         each, steps, identifier = job
@@ -54,10 +54,10 @@ def give_verdicts(
             done = tqdm(pool.map(run, jobs), "Notebooks", len(jobs), leave=False, disable=None)
             for (each, _, _), verdicts in zip(jobs, done, strict=True):
                 for name, status, message in verdicts:
-                    each.record(name, Feedback(Status(status), message))
-                    if status == UNMARKED:
+                    if status == UNMARKED:  # the key failed, which is not the learner's to read
                         each.learner.remarks.append(message)
-                        each.verdicts[name] = Feedback(UNMARKED, "")
+                        message = ""
+                    each.record(name, Feedback(Status(status), message))
         finally:
             setting.stop.set()  # after an interruption, the running workers end too
             store.write(dict(results))

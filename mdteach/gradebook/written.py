@@ -15,7 +15,7 @@ from mdteach.gradebook.downloads import Learner
 from mdteach.gradebook.papers import Cell, Item
 from mdteach.gradebook.sheets import as_csv, as_text, number_in, read_sheet
 from mdteach.gradebook.submissions import Work
-from mdteach.inputs.errors import DataError
+from mdteach.inputs.errors import DataError, listing
 from mdteach.workspace.folder import digest
 from mdteach.workspace.notebook_cells import exercise_in
 from mdteach.workspace.storage import write_atomically
@@ -59,9 +59,9 @@ def sheets_of(output: Path) -> list[Path]:
     return sorted(p for p in found if re.fullmatch(r"-written(-\d+)?", p.stem[len(output.stem) :]))
 
 
-def read_marks(output: Path, answers: list[Answer]) -> set[str]:
-    """Give the answers their marks, and return the questions that have any."""
-    by_code, begun = {answer.code: answer for answer in answers}, set()
+def read_marks(output: Path, answers: list[Answer]) -> tuple[set[str], list[str]]:
+    """Give the answers their marks. Return the questions that have any, and what to say."""
+    by_code, begun, unused = {answer.code: answer for answer in answers}, set(), []
     for path in sheets_of(output):
         header, *rows = read_sheet(path) or [[]]
         if not {"mark", "code"} <= set(header):
@@ -70,9 +70,12 @@ def read_marks(output: Path, answers: list[Answer]) -> set[str]:
             cells = {name: cell.strip() for name, cell in zip(header, row, strict=True)}
             if answer := by_code.get(cells["code"]):
                 _enter(answer, cells, f"Row {line} of {path.name}")
+            elif cells["mark"]:
+                unused.append(f"{path.name}, row {line}")
             if cells["mark"]:
                 begun.add(answer.item.question.id if answer else cells.get("question", ""))
-    return begun
+    said = f"These marks are not used, as their answers have changed or gone: {listing(unused, 4)}."
+    return begun, [said] if unused else []
 
 
 def write_sheet(output: Path, answers: list[Answer]) -> Path | None:

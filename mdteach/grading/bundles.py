@@ -22,7 +22,7 @@ from mdteach.workspace.folder import (
     spare_name,
     work_in,
 )
-from mdteach.workspace.outline import START_PAGE
+from mdteach.workspace.outline import OWN, START_PAGE
 from mdteach.workspace.storage import STATE_FOLDER, Record, write_atomically
 
 FORMAT = 1
@@ -153,7 +153,9 @@ def _members(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
         for name, member in named.items()
         if _is_plain(name) and (name.endswith(".ipynb") or name.split("/")[-1] == CONTENTS)
     }
-    landmarks = [re.match(rf"(.*/)?({CONTENTS}$|lessons/|exercises/)", name) for name in named]
+    landmarks = [
+        re.match(rf"(.*/)?({CONTENTS}$|lessons/|exercises/|{OWN}/)", name) for name in named
+    ]
     root = min((found[1] or "" for found in landmarks if found), key=len, default="")
     found = {name.removeprefix(root): member for name, member in named.items()}
     if any(name.endswith(f"/{CONTENTS}") for name in found) or len(found) < len(named):

@@ -188,18 +188,21 @@ def test_a_folder_of_ones_own_and_a_plain_list(capsys):
         "s4\\exercises\\a.ipynb": reply(),
         "s5.ipynb": '{"cells": [',
         "s6.ipynb": notebook(["%%exercise 1-nothing\nanswer = 1"]),
+        "s8.ipynb": second_module(),
         "marks.xlsx": "",
     }
     put(Path("class"), files)
     Path("class/s7").mkdir()
-    listed = "name;number\nLearner Öne;S1\nLearner Two;s2\nLearner Nine;s9"
+    listed = "number;name\nS1;Learner Öne\ns2;Learner Two\ns9;Learner Nine"
     put(Path(), {"list.csv": listed.encode("cp1252"), "other.csv": "Nobody"})
     rows = grade("--roster", "list.csv")
     assert "no learner's: 'marks.xlsx'" in capsys.readouterr().out
     guarded = {"'" * (name[0] in "=@") + name for name in odd}
     answered = guarded | {"s1", "two-learner", "s3", "s4"}
     assert {row["id"] for row in records_of(SHEET)} == answered
-    assert set(rows) == answered | {"s5", "s6", "s7", "s9"}
+    assert set(rows) == answered | {"s5", "s6", "s7", "s8", "s9"}
+    # One learner's slip does not add a module to what everyone owes.
+    assert rows["s1"]["out of"] == str(len(KEYS)) and "None of the questions" in rows["s8"]["notes"]
     assert (rows["s1"]["learner"], rows["two-learner"]["learner"]) == ("Learner Öne", "Learner Two")
     assert "not a readable notebook" in rows["s5"]["notes"]
     assert "no question '1-nothing'" in rows["s6"]["notes"]
@@ -218,7 +221,9 @@ def test_written_answers_are_gathered_and_their_marks_are_never_lost(capsys):
         "b.ipynb": notebook(['%%exercise 1-reply\nanswer = "Its quote is open']),
         "c.ipynb": json.dumps(beneath),
         "d.ipynb": edition("learner")[PATH],
-        "e.ipynb": edited(edition("learner")[PATH], {"%%exercise 1-reply": "answer = 'Headless'"}),
+        "e.ipynb": edited(
+            edition("learner")[PATH], {"%%exercise 1-reply": "%exercise\nanswer = 'Headless'"}
+        ),
     }
     put(Path("class"), files)
     rows = grade()
@@ -240,6 +245,7 @@ def test_written_answers_are_gathered_and_their_marks_are_never_lost(capsys):
     }
     assert (rows["007"]["percent"], rows["c"]["percent"]) == (f"{150 / OUT_OF:.1f}", "")
     assert "Très <code>bien</code>" in (PAGES / "learners/007.html").read_text(encoding="utf-8")
+    assert "changed or gone: 'gradebook-written.csv, row 4'" in capsys.readouterr().out
     later = Path("gradebook-written-2.csv")
     assert SHEET.read_bytes() == saved and [row["id"] for row in records_of(later)] == ["c", "f"]
     enter_marks(later, {"f": ("99", "")})
@@ -255,6 +261,7 @@ def test_a_second_run_clears_old_pages_and_keeps_what_is_the_instructors(capsys)
     assert set(grade("--overwrite")) == {"a"}
     assert {page.name for page in PAGES.glob("learners/*")} == {"a.html", "mine.html"}
     assert Path("gradebook.edited.csv").read_text() == "My own marks"
+    assert "your roster" in refusal(capsys, "--update", "--roster", "gradebook-canvas.csv")
     Path("class/a.ipynb").unlink()
     assert "no notebook" in refusal(capsys, "--overwrite")
 

@@ -185,6 +185,18 @@ def test_the_real_error_is_shown_when_marking_cannot_start(monkeypatch, capsys):
     assert "ImportError: A library is broken" in capsys.readouterr().err
 
 
+def test_one_line_of_a_list_settles_a_shared_identifier(monkeypatch):
+    assert cli.main(["new", "course"]) == 0
+    work = notebook(['learner = "x9"', "%%exercise survey-mean\nanswer = 1"])
+    put(Path(), {"class/one_11_91_a.ipynb": work, "class/two_12_92_a.ipynb": work, "l": "12,X9"})
+    asked = []
+    monkeypatch.setattr(verdicts, "run_steps", lambda _, learner, __: asked.append(learner) or [])
+    rows = grade("--course", "course", "--jobs", "1")
+    assert not asked and all("'ID,x9'" in row["notes"] for row in rows.values())
+    rows = grade("--course", "course", "--jobs", "1", "--update", "--roster", "l")
+    assert asked == ["11", "x9"] and "belongs to two (12)" in rows["11"]["notes"]
+
+
 @pytest.mark.parametrize(
     ("declared", "used"),
     [
