@@ -137,7 +137,7 @@ def test_each_subset_regression_is_that_regression_alone():
     x, y, used = rng.normal(size=(2, 40, 9)), rng.normal(size=(2, 40)), rng.random((2, 40)) < 0.8
     x[1, :, 3] = x[1, :, 1] + x[1, :, 2]
     subsets = (rng.random((200, 9)) < 0.6) | (np.arange(9) == 0)
-    for subset, fit in zip(subsets, subset_regressions(x, y, used, subsets), strict=True):
+    for subset, fit in zip(subsets, map(subset_regressions(x, y, used), subsets), strict=True):
         alone = least_squares(x[..., subset], y, used)
         ours = fit.coef[:, subset], fit.unscaled_cov[:, subset][..., subset], fit.rss
         for part, theirs in zip(ours, (alone.coef, alone.unscaled_cov, alone.rss), strict=True):

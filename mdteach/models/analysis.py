@@ -11,7 +11,7 @@ from mdteach.inputs.design import Design, build_design
 from mdteach.inputs.errors import DataError
 from mdteach.inputs.factors import evaluate
 from mdteach.inputs.formula import Formula
-from mdteach.inputs.studies import Studies
+from mdteach.inputs.studies import Studies, flat
 from mdteach.inputs.survey import SurveyDesign
 from mdteach.models.covariance import Uncertainty
 from mdteach.models.implied import Implied
@@ -114,6 +114,18 @@ class Analysis(Design):
             )
         return self.model.glm
 
+    def _is_hazard(self, subject: str) -> bool:
+        """Whether each subject's rows stop at an event, if they have one, as in a dropout model.
+
+        The likelihood is then a product over rows, just as if they were independent.
+        """
+        if self.model.outcome_kind not in ("binary", "count"):
+            return False
+        seen = self.has_outcome[0]
+        y, ids = self.y[0, seen], flat(self.studies.column(subject)).iloc[: len(seen)][seen]
+        goes_on = ids.duplicated(keep="last").to_numpy()
+        return [len(np.unique(each)) for each in (y[goes_on], y[~goes_on], y)] == [1, 2, 2]
+
     def labelled(
         self, method: Method, params: Array, spread: Uncertainty, nobs: Array, **more: Any
     ) -> Fit:
@@ -132,7 +144,11 @@ class Analysis(Design):
         clustered = self.clusters is not None or (self.survey and self.survey.survey.cluster)
         if not clustered and self.y.ndim == 2 and not method.flaw:
             name = repeated_identifier(self.studies)
-            if name is not None and name not in self.formula.variables:
+            if (
+                name is not None
+                and name not in self.formula.variables
+                and not self._is_hazard(name)
+            ):
                 flaw = (
                     f"{name!r} repeats, yet its rows count as independent. {CLUSTERED.format(name)}"
                 )

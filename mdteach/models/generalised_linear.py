@@ -19,10 +19,15 @@ class GeneralisedLinear(Model):
 
     def solve(self, analysis: Analysis, weights: Array) -> Solution:
         """By Newton's method, from the regression of a transformed outcome."""
-        white, y = whiten(analysis.x, weights), analysis.y
-        start = np.vecmat(weights * (self.glm.start(y) - analysis.offset), white.x)
+        x, y, offset = analysis.x, analysis.y, analysis.offset + 0 * analysis.y
+        # Rows that no study uses would cost as much as the rest, at every step.
+        if 0 < len(used := np.flatnonzero(weights.any(axis=0))) < 0.9 * weights.shape[-1]:
+            x = x.mT.take(used, axis=-1).mT
+            y, offset, weights = (each.take(used, axis=-1) for each in (y, offset, weights))
+        white = whiten(x, weights)
+        start = np.vecmat(weights * (self.glm.start(y) - offset), white.x)
         start /= np.maximum(weights.sum(axis=-1, keepdims=True), 1e-300)
-        objective = index_objective(white.x, weights, partial(self.glm.by_row, y), analysis.offset)
+        objective = index_objective(white.x, weights, partial(self.glm.by_row, y), offset)
         return maximise(objective, start, white.back, white.aliased, analysis.guess)
 
     def scores(self, analysis: Analysis, at: Solution, weights: Array) -> Array:

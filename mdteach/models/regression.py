@@ -10,7 +10,7 @@ from mdteach.inputs.design import Design
 from mdteach.inputs.errors import listing, warn
 from mdteach.models.analysis import Analysis, normal_df
 from mdteach.models.covariance import Uncertainty, covariance
-from mdteach.numerics.arrays import Array, diagonal, sum_by_group
+from mdteach.numerics.arrays import Array, diagonal, row_products, sum_by_group, times
 from mdteach.numerics.least_squares import least_squares
 from mdteach.numerics.maximum import Solution
 from mdteach.numerics.sandwich import EXACT, Equations, Use
@@ -78,16 +78,17 @@ def _equations(
         return Equations(scores * weights[..., None], at.bread, uses)
     variances = np.where(weights > 0, model.variances(analysis, at), 0)
     information = weights * variances
+    leverages = information * row_products(times(x, at.bread), x)
     # A row that is fitted exactly has no residual, so the model must speak for it.
-    if (exact := information * np.vecdot(x @ at.bread, x) > EXACT).any():
+    if (exact := leverages > EXACT).any():
         dispersion: Array = np.asarray(at.dispersion)[..., None]
         spread = np.sqrt(variances * dispersion)
         scores = np.where(exact[..., None], x * spread[..., None], scores)
 
     def own(change: Array) -> Array:
-        return x * (information * np.vecdot(x, change))[..., None]
+        return x * (information * row_products(x, change))[..., None]
 
-    return Equations(scores * weights[..., None], at.bread, uses, own)
+    return Equations(scores * weights[..., None], at.bread, uses, own, leverages)
 
 
 def spare_subjects(analysis: Analysis, used: Array) -> Array:

@@ -10,11 +10,12 @@ from scipy.linalg.lapack import dtrtri
 
 Array = NDArray[Any]
 
+PRODUCT_CELLS_AT_ONCE = 50_000
+
 
 def zero_gaps(values: Array) -> Array:
     """Replace NaN by 0, so that a missing value adds nothing to a sum."""
-    # Both skip NaN. Scattered missing values make np.where several times slower, since it branches.
-    return np.fmax(values, 0.0) + np.fmin(values, 0.0)
+    return np.where(np.isnan(values), 0.0, values)
 
 
 def observed_mean(values: Array, axis: int = -1) -> Array:
@@ -73,7 +74,22 @@ def weighted_products(x: Array, weights: Array) -> Array:
     if x.size == n * p and weights.size > p * n:
         pairs = (x[..., :, None] * x[..., None, :]).reshape(n, -1)
         return (weights @ pairs).reshape(*weights.shape[:-1], p, p)
-    return (x * weights[..., None]).mT @ x
+    if p < 12 or weights.shape[-1] != n or (weights < 0).any():
+        return (x * weights[..., None]).mT @ x
+    # A matrix times its own transpose takes half the work, and these parts stay in the cache.
+    roots, size = np.sqrt(weights)[..., None], max(PRODUCT_CELLS_AT_ONCE // p, 500)
+    parts = (x[..., k : k + size, :] * roots[..., k : k + size, :] for k in range(0, n, size))
+    return np.asarray(sum(part.mT @ part for part in parts))
+
+
+def times(x: Array, matrix: Array) -> Array:
+    """x @ matrix for a tall x, with each column contiguous in memory."""
+    return (matrix.mT @ x.mT).mT
+
+
+def row_products(a: Array, b: Array) -> Array:
+    """As np.vecdot, which is slow when the rows are many and their cells lie apart in memory."""
+    return np.einsum("...j,...j", a, b)
 
 
 def pick(values: Array, positions: Array) -> Array:
@@ -110,4 +126,4 @@ def sum_by_group(values: Array, groups: Array, count: int) -> Array:
     *batch, _, width = values.shape
     size, slots = prod(batch), end_to_end(groups, (*batch, count)).ravel()
     sums = [np.bincount(slots, values[..., j].ravel(), size * count) for j in range(width)]
-    return np.stack(sums, axis=-1).reshape(*batch, count, width)
+    return np.stack([column.reshape(*batch, count) for column in sums], axis=-2).mT

@@ -1,6 +1,6 @@
 """Weighted least squares for a stack of problems."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -13,7 +13,6 @@ from mdteach.numerics.arrays import Array, diagonal, invert_triangles
 # Both compare the length of a column, after removing the columns before it, with its full length.
 ALIASED_BELOW = 1e-9
 CHOLESKY_ABOVE = 1e-2
-SUBSETS_AT_ONCE = 128
 ALONE_ABOVE = 20_000  # cells; problems this large stay in the cache only if taken one at a time
 
 _batch = lru_cache(maxsize=256)(np.broadcast_shapes)
@@ -58,20 +57,20 @@ def least_squares(x: Array, y: Array, weights: Array) -> LeastSquares:
     return _solved(*(np.reshape(part, (*batch, *part[0].shape)) for part in parts))
 
 
-def subset_regressions(
-    x: Array, y: Array, weights: Array, subsets: Array
-) -> Iterator[LeastSquares]:
-    """Regress y on each of (k, p) subsets of the columns, with one pass over the rows for all.
+def subset_regressions(x: Array, y: Array, weights: Array) -> Callable[[Array], LeastSquares]:
+    """After one pass over the rows, a function that regresses y on any subset of the columns.
 
-    A column that a subset lacks comes back as aliased.
+    It takes (..., p) flags, whose leading axes come first in its result. A column that a subset
+    lacks comes back as aliased.
     """
-    triangle = triangle_of(_weighted(x, y, weights))[..., None, :, :]
-    for block in np.split(subsets, range(SUBSETS_AT_ONCE, len(subsets), SUBSETS_AT_ONCE)):
-        absent = np.insert(~block, block.shape[1], False, axis=1)
-        fits = _solved(*_triangle(_without(triangle, absent)))
-        for k, has in enumerate(block):
-            root, aliased = fits.root[..., k, :, :] * has[:, None], fits.aliased[..., k, :] | ~has
-            yield LeastSquares(fits.coef[..., k, :], root, fits.rss[..., k], aliased)
+    triangle = triangle_of(_weighted(x, y, weights))
+
+    def regression(subsets: Array) -> LeastSquares:
+        has = np.expand_dims(subsets, tuple(range(1 - triangle.ndim, -1)))
+        fits = _solved(*_triangle(_without(triangle, np.insert(~has, has.shape[-1], False, -1))))
+        return LeastSquares(fits.coef, fits.root * has[..., None], fits.rss, fits.aliased | ~has)
+
+    return regression
 
 
 def triangle_of(matrix: Array) -> Array:

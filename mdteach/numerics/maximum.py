@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mdteach.numerics.arrays import Array, diagonal, invert_triangles
+from mdteach.numerics.arrays import Array, diagonal, invert_triangles, times
 from mdteach.numerics.least_squares import least_squares
 from mdteach.numerics.newton import Derivatives, Objective, newton, uphill
 
@@ -56,7 +56,7 @@ def whiten(x: Array, weights: Array) -> Whitened:
     """If the first column is an intercept, it stays one, and the others become centred."""
     fit = least_squares(x, np.arange(x.shape[-2]) % 2.0, weights)
     back = fit.root * np.sqrt(weights.sum(axis=-1))[..., None, None]
-    return Whitened((back.mT @ x.mT).mT, back, fit.aliased)
+    return Whitened(times(x, back), back, fit.aliased)
 
 
 def maximise(

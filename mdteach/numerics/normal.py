@@ -6,11 +6,11 @@ log density is then -(u' Q u + sum of log(2 pi t)) / 2, where Q = A' diag(1 / t)
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
-from mdteach.numerics.arrays import Array, diagonal, invert_triangles, sum_by_group
+from mdteach.numerics.arrays import Array, diagonal, end_to_end
 from mdteach.numerics.constraints import Constraint
 from mdteach.numerics.gap_rows import GapRows
 from mdteach.numerics.sweep import invert, sweep
@@ -51,19 +51,22 @@ class NormalChain:
         """
         a, t = self.residual_map(theta)
         form = a.mT @ (a / t[..., None])
-        drawn = self.rows.values @ form  # Q u for now, which saves an array
+        drawn = form @ self._columns  # Q u for now, which saves an array
         flat, found = drawn.reshape(*drawn.shape[:-2], -1), []
         for group in self.rows.groups:
-            lacks, cells = group.patterns, group.rows[:, None] * form.shape[-1] + group.columns
-            block = form[..., lacks[:, :, None], lacks[:, None, :]]
-            roots = invert_triangles(np.linalg.cholesky(block, upper=True)).take(group.which, -3)
-            pull = np.einsum("...i,...ij", flat.take(cells, axis=-1), roots)
-            noise = rng.standard_normal(pull.shape)
-            found.append((cells, np.einsum("...ij,...j", roots, noise - pull)))
-        drawn[...] = self.rows.values
+            lacks, cells = group.patterns, group.columns.T * drawn.shape[-1] + group.rows
+            upper = np.linalg.cholesky(form[..., lacks[:, :, None], lacks[:, None, :]], upper=True)
+            noise = rng.standard_normal((*form.shape[:-2], *group.columns.shape)).mT
+            upper = np.moveaxis(upper, -3, -1).take(group.which, axis=-1)
+            found.append((cells, _solve_twice(upper, flat.take(cells, axis=-1), noise)))
+        drawn[...] = self._columns
         for cells, values in found:
-            flat[..., cells] = values
-        return drawn
+            flat.ravel()[end_to_end(cells.ravel(), flat.shape).ravel()] = values.ravel()
+        return drawn.mT
+
+    @cached_property
+    def _columns(self) -> Array:
+        return np.ascontiguousarray(self.rows.values.mT)
 
     def expected_loglik(self, theta: Array, moments: Array) -> Array:
         """The complete data's log-likelihood, from the sum of their u u'."""
@@ -133,8 +136,8 @@ class FilledRows:
         for group, spread in zip(self.chain.rows.groups, self.spreads, strict=True):
             cells = (width * group.columns[:, :, None] + group.columns[:, None, :]).ravel()
             added = spread * people[..., group.rows, None, None]
-            added = added.reshape(*spread.shape[:-3], -1, 1)
-            moments += sum_by_group(added, cells, width**2).reshape(moments.shape)
+            slots = end_to_end(cells, (*moments.shape[:-2], width**2)).ravel()
+            moments += np.bincount(slots, added.ravel(), moments.size).reshape(moments.shape)
         return moments
 
     def variances(self) -> Array:
@@ -170,12 +173,19 @@ class FilledRows:
         )
         complete -= np.diag(chain.is_variance) * (count / (2 * t**2))[..., None]
 
-        modelled = slice(chain.given, None)
-        slopes = c[..., :, None] * residuals[..., None, modelled]
-        slopes += residuals[..., :, None] * c[..., None, modelled]
-        slopes = (slopes / t[..., None, None]).reshape(*t.shape, -1)
-        lost = slopes @ self._fourth_moments(weights) @ slopes.mT
+        lost = self._score_changes(self._score_changes(self._fourth_moments(weights)).mT)
         return _score(chain, self.a, self.t, cross, count), complete, lost
+
+    def _score_changes(self, changes: Array) -> Array:
+        """The score is linear in u u'. Give its change when that gains D + D', for each row D.
+
+        A row holds the columns of D that belong to modelled variables, since the rest are 0.
+        """
+        a, t, given = self.a[..., None, :, :], self.t[..., None, :], self.chain.given
+        d = np.ascontiguousarray(changes).reshape(*changes.shape[:-1], a.shape[-1], -1)
+        cross = a[..., given:] @ d.mT
+        cross[..., given:] += a @ d
+        return _score(self.chain, a, t, cross, 0.0)
 
     def _fourth_moments(self, weights: Array | None) -> Array:
         """The sum of (m m' + V / 2)[l, h] V[i, j] over rows, with (l, i) by (h, j) as its axes."""
@@ -183,29 +193,48 @@ class FilledRows:
         given, people = self.chain.given, self._people(weights)
         k = width - given
         means = self.means if weights is None else self.means * np.sqrt(weights)[..., None]
-        total = np.zeros((*batch, width**2, k**2))
-        block = max(1, CELLS_AT_ONCE // (width**2 * int(np.prod(batch))))
+        # Both factors are symmetric, so only one triangle of each is formed.
+        (left, right), in_outer = _triangle(width)
+        in_v = _triangle(k)[1]
+        total = np.zeros((*batch, len(left), in_v.max() + 1))
+        block = max(1, CELLS_AT_ONCE // (len(left) * int(np.prod(batch))))
         for group, spread in zip(self.chain.rows.groups, self.spreads, strict=True):
             for part in (slice(s, s + block) for s in range(0, len(group.rows), block)):
                 rows, lacks = group.rows[part], group.columns[part]
-                each = np.arange(len(rows))[:, None, None]
-                across = lacks[:, None]
-                down = lacks[..., None]
-                v = np.zeros((*batch, len(rows), k, k))
-                v[..., each, down - given, across - given] = spread[..., part, :, :]
-                outer = means[..., rows, :, None] * means[..., rows, None, :]
-                outer[..., each, down, across] += (
-                    spread[..., part, :, :] * people[..., rows, None, None] / 2
-                )
-                total += outer.reshape(*batch, len(rows), -1).mT @ v.reshape(*batch, len(rows), -1)
-        return (
-            total.reshape(*batch, width, width, k, k)
-            .swapaxes(-3, -2)
-            .reshape(*batch, width * k, -1)
-        )
+                (i, j), each = _triangle(lacks.shape[1])[0], np.arange(len(rows))[:, None]
+                own, down, across = spread[..., part, i, j], lacks[:, i], lacks[:, j]
+                v = np.zeros((*batch, len(rows), total.shape[-1]))
+                v[..., each, in_v[down - given, across - given]] = own
+                m = means.take(rows, axis=-2)
+                outer = m.take(left, axis=-1) * m.take(right, axis=-1)
+                outer[..., each, in_outer[down, across]] += own * people[..., rows, None] / 2
+                total += outer.mT @ v
+        by_outer = total.take(in_outer, axis=-2).take(in_v, axis=-1)
+        return by_outer.swapaxes(-3, -2).reshape(*batch, width * k, -1)
 
     def _people(self, weights: Array | None) -> Array:
         return self.chain.rows.people * (1.0 if weights is None else weights)
+
+
+@cache
+def _triangle(size: int) -> tuple[tuple[Array, ...], Array]:
+    """The cells of a symmetric matrix's upper triangle, and every cell's place among them."""
+    (down, across), places = np.triu_indices(size), np.empty((size, size), dtype=int)
+    places[down, across] = places[across, down] = range(len(down))
+    return (down, across), places
+
+
+def _solve_twice(upper: Array, pull: Array, noise: Array) -> Array:
+    """inverse(U) (noise - inverse(U') pull), for many small triangles along the last axis."""
+    size = pull.shape[-2]
+    for j in range(size):
+        pull[..., j, :] /= upper[..., j, j, :]
+        pull[..., j + 1 :, :] -= upper[..., j, j + 1 :, :] * pull[..., j, None, :]
+    np.subtract(noise, pull, out=pull)
+    for j in reversed(range(size)):
+        pull[..., j, :] /= upper[..., j, j, :]
+        pull[..., :j, :] -= upper[..., :j, j, :] * pull[..., j, None, :]
+    return pull
 
 
 def _score(chain: NormalChain, a: Array, t: Array, cross: Array, count: Array | float) -> Array:

@@ -31,8 +31,10 @@ class PairwiseMoments:
 
 def pairwise_correlations(z: Array) -> tuple[Array, Array]:
     """Of (n, p) data with missing values, and their counts. NaN where a pair does not both vary."""
-    seen, z = 1.0 * ~np.isnan(z), zero_gaps(z - observed_mean(z, axis=0))
-    counts, totals, squares = seen.T @ seen, z.T @ seen, (z * z).T @ seen
+    seen, z = (~np.isnan(z)).astype(float), zero_gaps(z)
+    counts = seen.T @ seen
+    z -= seen * (z.sum(axis=0) / np.maximum(diagonal(counts), 1))  # centring keeps the digits
+    totals, squares = z.T @ seen, (z * z).T @ seen
     means = totals / np.maximum(counts, 1)
     spread = squares - totals * means
     spread = np.where(spread > 1e-12 * squares, spread, np.nan)

@@ -114,7 +114,8 @@ class FittedResponse(Chances):
         model = self.model
         information = weighted_products(model.x, model.at_risk * self.curvature) + model.ridge
         scores = model.x * self.residuals[..., None]
-        return Equations(scores - scores.mean(axis=-2, keepdims=True), invert(information)[0])
+        scores -= scores.mean(axis=-2, keepdims=True)
+        return Equations(scores, invert(information)[0])
 
     @property
     def hopeless(self) -> Array:

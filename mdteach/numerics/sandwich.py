@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from mdteach.numerics.arrays import Array, sum_by_group
+from mdteach.numerics.arrays import Array, row_products, sum_by_group, times
 
 EXACT = 1 - 1e-8  # a unit with this leverage is fitted exactly
 
@@ -38,14 +38,15 @@ class Equations:
     bread: Array  # (..., p, p): the inverse of minus their derivative in their own parameters
     uses: list[Use] = field(default_factory=list)
     own: OwnPart | None = None  # each unit's share of minus that derivative
+    leverages: Array | None = None  # (..., units), if each unit is one row of a regression
 
     @cached_property
     def influence(self) -> Array:
         """How far each unit moves the estimates, in a large sample."""
         total = self.scores
         for use in self.uses:
-            total = total + use.earlier.influence @ use.slope.mT
-        return total @ self.bread.mT
+            total = total + times(use.earlier.influence, use.slope.mT)
+        return times(total, self.bread.mT)
 
     def left_out(self, clusters: Array | None = None) -> Array:
         """How far leaving out each unit, or each cluster of them, would move the estimates.
@@ -54,6 +55,10 @@ class Equations:
         shrinks their residuals, and it is without that unit's share of the derivative that they
         must be scaled. For a row of a regression the result is HC3.
         """
+        if self.leverages is not None and clusters is None and not self.uses:
+            return (
+                self.influence / np.where(self.leverages < EXACT, 1 - self.leverages, 1)[..., None]
+            )
 
         def totals(values: Array) -> Array:
             return (
@@ -61,12 +66,14 @@ class Equations:
             )
 
         def own(part: OwnPart, change: Array) -> Array:
-            return totals(part(change if clusters is None else change[..., clusters, :]))
+            return totals(
+                part(change if clusters is None else change.mT.take(clusters, axis=-1).mT)
+            )
 
         first = totals(self.influence)
         for use in self.uses:
             if use.own is not None:
-                first = first - own(use.own, totals(use.earlier.influence)) @ self.bread.mT
+                first = first - times(own(use.own, totals(use.earlier.influence)), self.bread.mT)
         if self.own is None:
             return first
         for use in self.uses:
@@ -74,13 +81,13 @@ class Equations:
                 moves, gained = totals(use.earlier.influence), np.zeros_like(first)
                 for k, unit in enumerate(np.eye(first.shape[-1])):
                     by_weight = use.weight_slopes.mT @ self.own(unit)
-                    gained += first[..., [k]] * (moves @ by_weight)
-                first = first + gained @ self.bread.mT
+                    gained += first[..., k, None] * times(moves, by_weight)
+                first = first + times(gained, self.bread.mT)
         # The rest is a geometric series whose ratio is the leverage.
         pull = own(self.own, first)
-        second = pull @ self.bread.mT
-        size = np.vecdot(second, pull)
-        leverage = np.vecdot(second, own(self.own, second)) / np.where(size > 0, size, np.inf)
+        second = times(pull, self.bread.mT)
+        size = row_products(second, pull)
+        leverage = row_products(second, own(self.own, second)) / np.where(size > 0, size, np.inf)
         return first + second / np.where(leverage < EXACT, 1 - leverage, np.inf)[..., None]
 
 

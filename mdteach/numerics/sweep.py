@@ -9,8 +9,9 @@ import numpy as np
 
 from mdteach.numerics.arrays import Array, diagonal, invert_triangles
 
-# Past this size LAPACK is quicker, one matrix at a time, than sweeping the whole stack.
-SWEEP_UP_TO = 6
+# LAPACK takes one matrix at a time. Sweeping the whole stack is quicker if they are many and small.
+SWEEP_UP_TO, SWEEP_FROM_COUNT = 6, 24
+SMALLEST_PIVOT = 1e-14  # as a share of the diagonal
 
 
 def sweep(matrix: Array, j: int, floor: Array) -> Array:
@@ -29,14 +30,16 @@ def sweep(matrix: Array, j: int, floor: Array) -> Array:
 
 def invert(matrix: Array) -> tuple[Array, Array]:
     """The inverse and the log determinant of each matrix."""
-    if matrix.shape[-1] > SWEEP_UP_TO:
+    size = matrix.shape[-1]
+    if size > SWEEP_UP_TO or (size > 2 and matrix.size < SWEEP_FROM_COUNT * size**2):
         with suppress(np.linalg.LinAlgError):
             triangle = np.linalg.cholesky(matrix, upper=True)
-            root = invert_triangles(triangle)
-            return root @ root.mT, 2 * np.log(diagonal(triangle)).sum(axis=-1)
+            if ((pivots := diagonal(triangle) ** 2) > SMALLEST_PIVOT * diagonal(matrix)).all():
+                root = invert_triangles(triangle)
+                return root @ root.mT, np.log(pivots).sum(axis=-1)
     work, logdet = matrix.copy(), np.zeros(matrix.shape[:-2])
-    for j in range(matrix.shape[-1]):
-        logdet += np.log(sweep(work, j, 1e-14 * np.abs(matrix[..., j, j])))
+    for j in range(size):
+        logdet += np.log(sweep(work, j, SMALLEST_PIVOT * np.abs(matrix[..., j, j])))
     return -work, logdet
 
 

@@ -179,3 +179,26 @@ def test_locf_shrinks_a_slope_even_under_mcar(effect):
     method = partial(md.locf, subject="id", time="month")
     row = md.simulate(scenario, {"LOCF": method}, reps=200, rng=1).table.loc[("LOCF", "month")]
     assert -effect * row.bias > 10 * row.bias_mcse
+
+
+@pytest.mark.parametrize("method", ["regression", "stochastic", "hotdeck"])
+def test_many_patterns_are_each_filled_from_their_own_predictors(method):
+    rng = np.random.default_rng(1)
+    z = rng.normal(size=(1500, 9)) + 3 * rng.normal(size=(1500, 1))
+    df = pd.DataFrame(z).mask(rng.random(z.shape) < 0.15).add_prefix("x")
+    lacking, complete = df[df.x0.isna()], df.dropna()
+    assert len(lacking.isna().drop_duplicates()) > 50
+    expected, sds = [], []
+    for _, row in lacking.iterrows():
+        x = np.insert(complete[row.dropna().index].to_numpy(), 0, 1, axis=1)
+        coef, rss, *_ = np.linalg.lstsq(x, complete.x0)
+        expected.append(coef @ [1, *row.dropna()])
+        sds.append(np.sqrt(rss[0] / (len(x) - len(coef))))
+    filled = md.single("x0 ~ .", df, method=method, rng=1).filled.x0[lacking.index]
+    errors = (filled - expected) / sds
+    if method == "regression":
+        assert errors.abs().max() < 1e-9
+    else:  # within three standard errors
+        assert abs(errors.mean()) < 3 / np.sqrt(len(errors))
+        assert abs(errors.std() - 1) < 3 / np.sqrt(2 * len(errors))
+    assert filled.isin(complete.x0).all() == (method == "hotdeck")

@@ -11,7 +11,7 @@ from scipy.special import expit
 
 import mdteach as md
 from tests.checks import assert_same_fit, assert_solves, assert_valid
-from tests.estimators import people
+from tests.estimators import ESTIMATORS, people
 from tests.reference.stored import data, r_fit, real_nhanes
 
 DF, FORMULA, RESPONSE = data("nhanes"), "TotChol ~ Age + Pulse", "Age + TotChol"
@@ -348,3 +348,24 @@ def test_refusals(formula, options, message):
     df = people().assign(c=lambda d: d.a.where(d.g != "top"), zero=lambda d: 1.0 * (d.g != "top"))
     with pytest.raises(md.DataError, match=message):
         md.ipw(formula, df, **options)
+
+
+@pytest.mark.parametrize("name", ["ipw", "aipw", "ipw_mi", "gee", "weighted_gee", "locf"])
+def test_no_choice_of_errors_means_the_default(name):
+    estimator = ESTIMATORS[name]
+    plain, unsaid = (estimator("y ~ a + b", estimator.data(), **se) for se in ({}, {"se": None}))
+    assert unsaid.bse.equals(plain.bse)
+
+
+def test_terms_reach_the_imputation_model_of_ipw_mi():
+    df = people().assign(seen=lambda d: d.index % 5 > 0)
+    fit = md.ipw_mi("y ~ a + b", df, include="seen", response="a", terms={"b": "a:y"}, m=3, rng=1)
+    assert "a:y" in str(fit.imputations.terms["b"])
+
+
+def test_a_dropout_model_may_repeat_its_subjects():
+    df = md.datasets.trial()
+    df = df.assign(last=df.groupby("id").y.shift(), left=df.y.isna()).dropna(subset="last")
+    assert not md.listwise("left ~ last", df, family="binomial").method.flaw
+    high = md.listwise("I(last > y) ~ month", df, family="binomial")
+    assert "'id' repeats" in high.method.flaw

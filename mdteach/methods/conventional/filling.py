@@ -1,8 +1,9 @@
 """Fill several incomplete variables in turn, each from whatever its row has."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +19,9 @@ from mdteach.numerics.arrays import Array, as_matrix, distinct_rows, standardise
 from mdteach.numerics.categorical import multinomial_chances
 from mdteach.numerics.least_squares import least_squares, subset_regressions
 from mdteach.numerics.sampling import draw_category
+
+# These settle which patterns are drawn together, so they are part of what a seed means.
+FEW_PATTERNS, MOST_PATTERNS, CELLS_PER_STREAM = 16, 64, 1_500_000
 
 
 def fill_in_turn(
@@ -41,37 +45,60 @@ def fill_in_turn(
     if method == "hotdeck" and (fewest := complete.sum(axis=-1).min()) < donors:
         names = listing(target.name for target in targets)
         warn(f"{names} has only {fewest} donors, not {donors}: all of them were used.")
-    columns = {v.name: [standardise(column) for column in v.columns()] for v in variables}
+    owners = np.array(["", *(v.name for v in variables for _ in range(v.width))], dtype=object)
+    # An intercept and every variable, above a row of zeros, which is where padding points.
+    x = np.zeros((studies.count, studies.rows + 1, len(owners)))
+    x[:, :-1] = as_matrix([np.ones(complete.shape), *(c for v in variables for c in _columns(v))])
     filled = []
     for target in targets:
-        others = [column for name in columns if name != target.name for column in columns[name]]
-        values = _fill(target, others, complete, partial(_impute, target.kind, method, donors, rng))
-        filled.append(replace(target, values=values))
-        columns[target.name] = [standardise(column) for column in filled[-1].columns()]
+        impute = partial(_impute, target.kind, method, donors, rng)
+        stacks = target.kind == "continuous" or (method == "hotdeck" and target.kind != "nominal")
+        own = owners == target.name
+        filled.append(replace(target, values=_fill(target, x, ~own, complete, impute, stacks)))
+        x[:, :-1, own] = as_matrix(_columns(filled[-1]))
     return filled
 
 
-def _fill(
-    target: Variable, columns: list[Array], complete: Array, impute: Callable[..., Array]
-) -> Array:
-    """Impute the missing values that have the same predictors together."""
-    x = as_matrix([np.ones(complete.shape), *columns])
-    patterns, which = distinct_rows(np.isnan(x[target.gaps]))
-    pattern, study = np.full(complete.shape, -1), np.arange(len(x))[:, None]
-    pattern[target.gaps] = which
-    # A last row of zeros is where padding points.
-    x, values = (
-        np.pad(zero_gaps(x), [(0, 0), (0, 1), (0, 0)]),
-        np.pad(target.values, [(0, 0), (0, 1)]),
-    )
-    known = positions(complete)
-    x_known, y = x[study, known], values[study, known]
+def _columns(variable: Variable) -> list[Array]:
+    return [standardise(column) for column in variable.columns()]
 
-    fits = subset_regressions(x_known, y, x_known[..., 0] > 0, ~patterns)
-    for k, fit in enumerate(fits):
-        wanted, df = positions(pattern == k), np.maximum(complete.sum(axis=-1) - fit.rank, 1)
-        values[study, wanted] = impute(y, x_known, x[study, wanted], (fit, df))
+
+def _fill(
+    target: Variable,
+    x: Array,
+    predictors: Array,
+    complete: Array,
+    impute: Callable[..., Array],
+    stacks: bool,
+) -> Array:
+    """Impute together the missing values that have the same predictors: a pattern."""
+    (count, n), study = complete.shape, np.arange(len(x))[:, None]
+    values = np.hstack([target.values, np.zeros((count, 1))])
+    known = positions(complete)
+    gaps = np.hstack([positions(target.gaps), np.full((count, 1), n)])
+    x_known, x_gaps = (x[study, rows].compress(predictors, axis=-1) for rows in (known, gaps))
+    patterns, which = distinct_rows(np.isnan(x_gaps[gaps < n]))
+    pattern = np.full(gaps.shape, -1)
+    pattern[gaps < n] = which
+
+    y, x_gaps = values[study, known], zero_gaps(x_gaps)
+    regression = subset_regressions(x_known, y, x_known[..., 0] > 0)
+    for lot in _lots(which, complete.size) if stacks else range(len(patterns)):
+        fit, chosen = regression(~patterns[lot]), np.equal.outer(lot, pattern)
+        wanted = positions(chosen.reshape(-1, gaps.shape[1])).reshape(*chosen.shape[:-1], -1)
+        wanted = np.minimum(wanted, gaps.shape[1] - 1)
+        df = np.maximum(complete.sum(axis=-1) - fit.rank, 1)
+        values[study, gaps[study, wanted]] = impute(y, x_known, x_gaps[study, wanted], (fit, df))
     return values[:, :-1]
+
+
+def _lots(which: Array, cells: int) -> Iterable[Any]:
+    """Each pattern in turn or, if there are many, stacks of those that have about as many rows."""
+    sizes = np.bincount(which)
+    if len(sizes) <= FEW_PATTERNS:
+        return range(len(sizes))
+    order, most = np.argsort(-sizes, kind="stable"), min(CELLS_PER_STREAM // cells, MOST_PATTERNS)
+    return np.split(order, range(1, len(order), max(most, 1)))
 
 
 def _impute(

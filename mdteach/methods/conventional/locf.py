@@ -33,7 +33,7 @@ def locf(
     subject: str,
     time: str,
     family: FamilyChoice = None,
-    se: str = "robust",
+    se: str | None = "robust",
     types: Types = None,
 ) -> FilledResult:
     """Fill each missed visit with the subject's last observed value, then fit `gee`. Flawed.
@@ -55,7 +55,7 @@ def locf(
     >>> int(result.filled["y"].isna().sum())
     0
     """
-    analysis = set_up(formula, data, family, se, types)
+    analysis = set_up(formula, data, family, se or "robust", types)
     analysis.glm_for("md.locf")
     studies, outcome = analysis.studies, analysis.formula.outcome
     visits = ordered_visits(studies, subject, time)
@@ -80,6 +80,8 @@ def locf(
 
 def carry_forward(values: Array) -> Array:
     """Fill each NaN with the last number before it on the last axis, if there is one."""
+    if not np.isnan(values).any():
+        return values
     latest = np.maximum.accumulate(~np.isnan(values) * np.arange(values.shape[-1]), axis=-1)
     return np.take_along_axis(values, latest, axis=-1)
 

@@ -9,7 +9,6 @@ from mdteach.inputs.errors import DataError, listing
 from mdteach.inputs.studies import Studies, Types
 from mdteach.inputs.tables import takes_tables
 from mdteach.inputs.variables import Variable
-from mdteach.methods.imputation.chains import record
 from mdteach.methods.imputation.draws import Draws
 from mdteach.methods.imputation.imputations import Imputations
 from mdteach.methods.imputation.preparing import choose_variables
@@ -111,14 +110,15 @@ def augment(
     partial, whole = conditional.data[0, incomplete], conditional.data[0, ~incomplete]
     chain = NormalChain(GapRows(zero_gaps(partial), np.isnan(partial)), conditional.given)
     fixed, back = whole.T @ whole, np.linalg.inv(conditional.whitening[0])
-    cells = {
-        v.name: (np.flatnonzero(chain.rows.gaps[:, j]), j)
-        for j, v in enumerate(targets, start=conditional.given)
-        if v.gaps.any()
-    }
+    columns, rows = np.nonzero(chain.rows.gaps.T)
+    cells, shift, scale = columns * len(partial) + rows, back[0, columns], back[columns, columns]
+    names, starts = (
+        [v.name for v in targets if v.gaps.any()],
+        np.unique(columns, return_index=True)[1],
+    )
     lots = []
     for count in lot_sizes(m, IMPUTED_CELLS_PER_STREAM // max(partial.size, fixed.size)):
-        draws, theta = Draws(studies, count, {}), path[-1].repeat(count, axis=0)
+        theta, trace = path[-1].repeat(count, axis=0), []
         filled = chain.draw_gaps(theta, rng)
         for _ in range(iterations or max(20, len(path))):
             pulse()
@@ -127,13 +127,23 @@ def augment(
                 filled = chain.draw_gaps(theta, rng)
             except np.linalg.LinAlgError:
                 raise DataError(
-                    f"The covariance matrix of {listing(cells)} became singular: too few rows "
+                    f"The covariance matrix of {listing(names)} became singular: too few rows "
                     "have them together. Use fewer variables."
                 ) from None
-            for name, (rows, j) in cells.items():
-                record(draws, name, back[0, j] + back[j, j] * filled[None, :, rows, j])
-        lots.append((theta, draws))
+            drawn = shift + scale * filled.mT.reshape(count, -1).take(cells, axis=1)
+            trace.append(_means_and_sds(drawn, starts))
+        values = dict(zip(names, np.split(drawn[None], starts[1:], axis=-1), strict=False))
+        traces = dict(zip(names, np.stack(trace, axis=-2), strict=True))
+        lots.append((theta, Draws(studies, count, values, {}, {} if studies.simulated else traces)))
     return model, lots
+
+
+def _means_and_sds(drawn: Array, starts: Array) -> Array:
+    """Of (chains, cells) that lie variable after variable: (variables, chains, 2)."""
+    sizes = np.diff(starts, append=drawn.shape[1])
+    means = np.add.reduceat(drawn, starts, axis=1) / sizes
+    squares = np.add.reduceat((drawn - means.repeat(sizes, axis=1)) ** 2, starts, axis=1)
+    return np.stack([means.T, np.sqrt(squares / sizes).T], axis=-1)
 
 
 def _draw_parameters(

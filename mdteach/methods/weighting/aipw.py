@@ -49,7 +49,7 @@ def aipw(
     link: str = "logit",
     penalty: float = 0.0,
     truncate: float | None = None,
-    se: str = "robust",
+    se: str | None = "robust",
     survey: Survey | None = None,
     types: Types = None,
 ) -> WeightedResult:
@@ -75,6 +75,7 @@ def aipw(
     >>> md.aipw("income ~ 1", df, response="age + educ", outcome="age + educ").nobs
     1000
     """
+    se = se or "robust"
     analysis = set_up(formula, data, family, se, types, survey=survey)
     refuse_unknown_domain(analysis)
     glm, studies, complete = analysis.glm_for("md.aipw"), analysis.studies, analysis.complete

@@ -1,5 +1,6 @@
 """Impute the people who gave enough, and weight them to stand for the rest."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -56,10 +57,11 @@ def ipw_mi(
     m: int | None = None,
     family: FamilyChoice = None,
     method: Any = None,
+    terms: Mapping[str, Names] | None = None,
     link: str = "logit",
     penalty: float = 0.0,
     truncate: float | None = None,
-    se: str = "robust",
+    se: str | None = "robust",
     types: Types = None,
     rng: Seed = None,
 ) -> CombinedResult:
@@ -75,7 +77,7 @@ def ipw_mi(
         A complete column of True or False, such as having attended the examination.
     response
         The predictors of being included.
-    formula, data, auxiliary, m, family, method, rng
+    formula, data, auxiliary, m, family, method, terms, rng
         As for `mi`.
     link, penalty, truncate, se, types
         As for `ipw`.
@@ -101,11 +103,11 @@ def ipw_mi(
 
     # Among those included the rule is constant, so a dot in the formula does not stand for it.
     parsed = parse(formula, tuple(name for name in studies.names if name != include))
-    analysis = set_up(parsed, included, family, se, studies.types)
+    analysis = set_up(parsed, included, family, se or "robust", studies.types)
     analysis, helping = with_plain_outcome(analysis, auxiliary)
     extra = _weight_columns(analysis, weights, helping)
     analysis = analysis.on(Studies.of(analysis.studies.columns.assign(**extra), studies.types))
-    impute = imputer_for(analysis, [*helping, *extra], Settings(method), rng)
+    impute = imputer_for(analysis, [*helping, *extra], Settings(method, terms=terms), rng)
 
     def analyse(m: int) -> PooledResult:
         imputations = replace(impute(m), made_by=COMBINED, notes=(weighting.note,))

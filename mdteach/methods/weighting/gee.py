@@ -52,7 +52,7 @@ def gee(
     intermittent: str = "error",
     link: str = "logit",
     penalty: float = 0.0,
-    se: str = "robust",
+    se: str | None = "robust",
     types: Types = None,
 ) -> Result:
     """Fit the mean of repeated measures, with standard errors clustered by subject.
@@ -110,7 +110,7 @@ def gee(
     one_of("kind of weights", weights, ["visit", "subject"])
     one_of("choice for intermittent missing values", intermittent, ["error", "drop"])
     studies = Studies.of(data, types)
-    parsed = parse(formula, studies.names)
+    parsed, se = parse(formula, studies.names), se or "robust"
     if dropout is None:
         if outcome is not None or weights != "visit":
             raise DataError(

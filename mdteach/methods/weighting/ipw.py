@@ -44,7 +44,7 @@ def ipw(
     stabilise: bool = False,
     censoring: str | None = None,
     subject: str | None = None,
-    se: str = "robust",
+    se: str | None = "robust",
     resamples: int = 1000,
     survey: Survey | None = None,
     types: Types = None,
@@ -99,7 +99,7 @@ def ipw(
     1000.0
     """
     whole_number("resamples", resamples, 20, MAX_RESAMPLES)
-    analysis = set_up(formula, data, family, se, types, ERRORS, survey)
+    analysis = set_up(formula, data, family, se or "robust", types, ERRORS, survey)
     form = ResponseForm(link, penalty)
     if censoring is not None or subject is not None:
         if survey is not None:

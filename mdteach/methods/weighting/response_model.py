@@ -9,7 +9,7 @@ from mdteach.inputs.arguments import number, one_of
 from mdteach.inputs.design import Design
 from mdteach.inputs.errors import figures, listing, warn
 from mdteach.numerics.arrays import Array
-from mdteach.numerics.least_squares import least_squares
+from mdteach.numerics.maximum import whiten
 from mdteach.numerics.response import LINKS, FittedResponse, Response
 
 
@@ -36,14 +36,13 @@ def orthonormal(design: Design, used: Array, what: str = "") -> tuple[Array, Arr
 
     A redundant column becomes 0. If the model is named as `what`, that gives a warning.
     """
-    fit = least_squares(design.x, np.arange(used.shape[-1]) % 2.0, used)
-    if what and (dropped := fit.aliased.all(axis=0)).any():
+    white = whiten(design.x, used)
+    if what and (dropped := white.aliased.all(axis=0)).any():
         warn(
             f"{listing(np.array(design.terms)[dropped])} is constant or collinear: left out of the "
             f"{what}."
         )
-    root = fit.root * np.sqrt(used.sum(axis=-1))[:, None, None]
-    return design.x @ root, root
+    return white.x, white.back
 
 
 def refuse_incomplete(
@@ -79,9 +78,8 @@ def fit_response(
             [rows[risk].var(axis=0) for rows, risk in zip(design.x, at_risk, strict=True)]
         )
         penalty = form.penalty * root.mT @ (variances[..., None] * root)
-    fitted = Response(
-        x * at_risk[..., None], observed & at_risk, at_risk, penalty, LINKS[form.name]
-    ).fit()
+    x *= at_risk[..., None]
+    fitted = Response(x, observed & at_risk, at_risk, penalty, LINKS[form.name]).fit()
     studies.refuse(
         np.isnan(fitted.coef).any(axis=-1),
         lambda _: f"The {what} did not converge. Simplify it, or pass penalty=.",

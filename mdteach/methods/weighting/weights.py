@@ -15,7 +15,7 @@ from mdteach.inputs.formula import Formula
 from mdteach.inputs.studies import Studies
 from mdteach.methods.weighting.response_model import ResponseForm, fit_response, refuse_incomplete
 from mdteach.models.analysis import Analysis
-from mdteach.numerics.arrays import Array
+from mdteach.numerics.arrays import Array, row_products
 from mdteach.numerics.response import FittedResponse
 from mdteach.numerics.sandwich import Use
 
@@ -100,9 +100,9 @@ class Weighting:
         ]
         uses = []
         for step, sign in signed:
-            slopes = sign * step.log_chance_slopes
-            own, of_weights = partial(_own, moving, slopes), slopes * free[..., None]
-            uses.append(Use(step.equations, moving.mT @ slopes, own, of_weights))
+            slopes = step.model.x * (sign * free * step.log_chance_slope)[..., None]
+            own = partial(_own, moving, slopes)
+            uses.append(Use(step.equations, moving.mT @ slopes, own, slopes))
         return uses
 
     @property
@@ -127,7 +127,7 @@ class Weighting:
 
 
 def _own(moving: Array, slopes: Array, change: Array) -> Array:
-    return moving * np.vecdot(slopes, change)[..., None]
+    return moving * row_products(slopes, change)[..., None]
 
 
 def predictions(steps: list[FittedResponse]) -> pd.DataFrame:
