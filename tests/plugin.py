@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -25,6 +26,10 @@ LONGEST_FIRST = (
     "tests/",
     "",
 )
+
+
+def pytest_addoption(parser):
+    parser.addoption("--kernel-mb", type=int, help="Fail a notebook that uses more memory (Linux).")
 
 
 def pytest_configure():
@@ -66,7 +71,14 @@ def pytest_runtest_call(item):
         for output in outputs:
             shown = output.get("data", {}).get("text/plain", "")
             assert "stopped with an error" not in shown and "Not yet." not in shown, shown
+        if (limit := item.config.getoption("--kernel-mb")) and sys.platform == "linux":
+            assert _peak_megabytes(item.parent.kernel.km.provisioner.pid) < limit
     return result
+
+
+def _peak_megabytes(pid):
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) / 1024
 
 
 @pytest.fixture(autouse=True)

@@ -16,13 +16,16 @@ from tests.end_to_end.conftest import run
 
 pytestmark = pytest.mark.slow
 
+BINDER_MEGABYTES = 450
+
 
 def test_the_solutions_edition_solves_every_exercise(tmp_path, monkeypatch):
     assert cli.main(["build", "solutions", str(tmp_path)]) == 0
     notebooks = [modules()[0].lessons[0], *(module.exercises for module in modules())]
     nbval = ["-m", "pytest", "-p", "tests.plugin", "--nbval-lax", "--nbval-current-env"]
     paths = [tmp_path / notebook.path for notebook in notebooks]
-    run(sys.executable, *nbval, "--rootdir", tmp_path, *paths, cwd=course_root())
+    options = [f"--kernel-mb={BINDER_MEGABYTES}", "--rootdir", tmp_path]
+    run(sys.executable, *nbval, *options, *paths, cwd=course_root())
 
     monkeypatch.chdir(tmp_path)
     blanks = {
