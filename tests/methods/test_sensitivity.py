@@ -194,6 +194,7 @@ def test_the_true_delta_covers_and_mar_does_not(world, formula, truth, method, d
     assert md.simulate(scenario, {"MAR": at(0)}, reps=100, rng=1).table.coverage.min() < 0.5
 
 
+@pytest.mark.slow
 def test_the_closed_form_for_a_mean_covers():
     scenario = md.Scenario(
         lambda rng: shifted_world(rng).query("x == 1"), "y ~ 1", {"Intercept": 2.5}
