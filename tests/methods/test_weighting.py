@@ -211,10 +211,12 @@ def test_resampling_against_refitting_by_hand():
         partial(md.aipw, response="educ + age", outcome="educ + age"),
     ],
 )
+@pytest.mark.slow
 def test_the_income_survey_is_repaired(method):
     assert_valid(md.scenarios.case_study("income"), method)
 
 
+@pytest.mark.slow
 def test_a_separated_response_model_covers():
     assert_valid(md.scenarios.regression("X2|Y", n=2000), partial(md.ipw, response="I(Y > 5)"))
 
@@ -263,6 +265,7 @@ def test_double_robustness(formula, truth, right, response_right, outcome_right)
 
 
 @pytest.mark.parametrize(("response", "outcome"), [("a + y", "a"), ("a", "a + y")])
+@pytest.mark.slow
 def test_aipw_covers_with_one_model_wrong(response, outcome):
     scenario = md.Scenario(partial(two_causes, n=1000), "y ~ a + z_seen", {"a": 1, "z_seen": 1})
     assert_valid(scenario, partial(md.aipw, response=response, outcome=outcome))
