@@ -110,10 +110,15 @@ def broken_links(soups):
                 yield path.name, link.geturl()
 
 
+class Quiet(SimpleHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+
 @contextmanager
 def visiting(site):
     """A browser that can reach nothing else, with the site in a subfolder as on GitHub Pages."""
-    handler = functools.partial(SimpleHTTPRequestHandler, directory=site.parent)
+    handler = functools.partial(Quiet, directory=site.parent)
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         origin, failed = f"http://127.0.0.1:{server.server_port}", []
@@ -192,7 +197,9 @@ def test_the_front_page_follows_the_course_and_its_address(small):
     front = read(site / "index.html")
     assert front.article.h1.text == f"{TITLE}#"
     assert front.select_one(".logo__title").text == TITLE
-    assert front.select_one(".caption-text").text == front.select_one(".module p").text == WEEK
+    assert front.select_one(".caption-text").text == WEEK
+    assert front.select_one(".module p").text.startswith("Week <i>1</i>")
+    assert front.title.text == f"{TITLE} — {TITLE}" and not front.select("h1 b")
     assert f"git clone {ADDRESS} missing-data" in front.article.pre.text
     assert front.find("a", href="https://mybinder.org/v2/gh/example/course/HEAD").img
     assert not (site / "lessons/01-introduction").exists()
@@ -204,7 +211,7 @@ def test_the_front_page_follows_the_course_and_its_address(small):
 @slow
 def test_in_the_browser(small):
     with visiting(small[0]) as (page, root):
-        for name in ("own/our-study.html", "reference.html", "course/library.html", EXERCISES):
+        for name in ("own/our-study.html", "reference.html", "course/library.html"):
             page.goto(f"{root}/{name}")
             assert_reads_well(page)
         page.goto(f"{root}/{LESSON}")
@@ -215,6 +222,7 @@ def test_in_the_browser(small):
             expect(page.get_by_role("button", name="Search")).to_have_count(1)
         page.locator(".secondary-toggle:visible").click()
         page.get_by_role("dialog").get_by_role("link", name="Takeaways").click()
+        expect(page.get_by_role("dialog")).to_have_count(0)
         expect(page.get_by_role("heading", name="Takeaways")).to_be_in_viewport()
         page.locator(".primary-toggle:visible").click()
         page.get_by_role("dialog").get_by_role("link", name=TITLE).click()

@@ -7,10 +7,8 @@ import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from html import escape
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
 import nbformat
 
@@ -18,48 +16,13 @@ from mdteach.editions.notebooks import edition_files
 from mdteach.editions.site.mathjax import copy_mathjax
 from mdteach.editions.site.pages import own_pages
 from mdteach.editions.site.running import make_static, run
+from mdteach.editions.site.settings import conf_py
 from mdteach.grading.feedback import Note
 from mdteach.grading.keys import find, solution_code
 from mdteach.inputs.errors import DataError
 from mdteach.workspace.folder import digest
 from mdteach.workspace.outline import PUBLIC, notebooks, title
 from mdteach.workspace.storage import STATE_FOLDER, Record, StorageError, write_atomically
-
-SETTINGS: dict[str, Any] = {
-    "extensions": [
-        "myst_nb",
-        "sphinx.ext.autodoc",
-        "sphinx.ext.githubpages",
-        "sphinx.ext.napoleon",
-    ],
-    # Jupyter allows any order of headings, and a course may hold pages that no menu lists.
-    "suppress_warnings": ["myst.header", "toc.not_included"],
-    "nb_execution_mode": "off",
-    "nb_code_prompt_show": "Show the code",
-    "nb_code_prompt_hide": "Hide the code",
-    "myst_enable_extensions": ["amsmath", "colon_fence", "dollarmath"],
-    "myst_dmath_double_inline": True,
-    "myst_heading_anchors": 3,
-    "default_role": "literal",
-    "add_module_names": False,
-    "autodoc_typehints": "none",
-    "napoleon_use_ivar": True,
-    "toc_object_entries_show_parents": "hide",
-    "html_theme": "sphinx_book_theme",
-    "html_static_path": ["_static"],
-    "html_css_files": ["site.css"],
-    "html_copy_source": False,
-    "html_context": {"default_mode": "auto"},
-    "html_theme_options": {
-        # Unless it is told to be empty, the parent theme adds a bar with a second search box and
-        # with two hidden menu buttons, which get the handlers of the two that are shown.
-        "navbar_persistent": [],
-        "search_bar_text": "Search the course",
-        "use_download_button": False,
-        "use_fullscreen_button": False,
-        "footer_content_items": [],
-    },
-}
 
 
 def build_site(
@@ -75,13 +38,9 @@ def build_site(
         raise StorageError("It holds files that are not a site. Choose an empty folder.")
     with tempfile.TemporaryDirectory() as scratch:
         source, pages = Path(scratch, "source"), Path(scratch, "pages")
-        name = title(course)
-        settings = SETTINGS | {"project": escape(name), "html_title": escape(name)}
-        if mathjax:
-            settings |= copy_mathjax(Path(mathjax).expanduser(), source / "_static")
+        maths = copy_mathjax(Path(mathjax).expanduser(), source / "_static") if mathjax else {}
         files = edition_files("learner", course)
-        added = own_pages(files, course, address)
-        added["conf.py"] = "\n".join(f"{k} = {v!r}" for k, v in settings.items()).encode()
+        added = own_pages(files, course, address) | {"conf.py": conf_py(title(course), maths)}
         files |= _static_notebooks(files, Path(scratch, "workspace"), course)
         _write({n: c for n, c in files.items() if not n.startswith(f"{PUBLIC}/")} | added, source)
         _sphinx(source, pages, Path(scratch, "trees"))

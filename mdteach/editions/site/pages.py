@@ -31,6 +31,8 @@ def own_pages(files: Collection[str], course: Path | None, address: str | None) 
         "index.md": front_page(files, course, address).encode(),
         "reference.rst": reference().encode(),
         "_static/site.css": (TEMPLATES / "site.css").read_bytes(),
+        "_static/site.js": (TEMPLATES / "site.js").read_bytes(),
+        "_templates/layout.html": (TEMPLATES / "layout.html").read_bytes(),
     }
 
 
