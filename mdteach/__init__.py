@@ -1,14 +1,23 @@
 """A course on missing-data methods, and the library under it.
 
-Every estimator is ``method(formula, data, ...) -> Result``. `plots`, `widgets`, `report`, `Imputer`
-and the exercise checker load when first used, so that ``import mdteach`` stays quick.
+Every estimator is ``method(formula, data, ...) -> Result``. `datasets`, `plots`, `widgets`,
+`report`, `Imputer` and the exercise checker load when first used. From Python 3.15, all names do.
 """
+# ruff: noqa: E402
 
 from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-from mdteach import datasets
+
+class _OwnModules:
+    def __contains__(self, name: str) -> bool:
+        return name.startswith("mdteach.")
+
+
+# Each import below waits until its name is used, so a command starts without pandas and SciPy.
+__lazy_modules__ = _OwnModules()
+
 from mdteach.inputs import errors
 from mdteach.inputs.errors import DataError, DataWarning
 from mdteach.inputs.files.read import read
@@ -59,7 +68,7 @@ from mdteach.simulation.scenario import Scenario
 from mdteach.simulation.scoreboard import scoreboard
 
 if TYPE_CHECKING:
-    from mdteach import plots, widgets
+    from mdteach import datasets, plots, widgets
     from mdteach.grading import assignment, bundle, check, hint, progress, quiz, restore, solution
     from mdteach.methods.imputation.for_prediction import Imputer
     from mdteach.reporting import report
@@ -137,7 +146,7 @@ if find_spec("sklearn"):  # so that `import *` works without it
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("plots", "widgets"):
+    if name in ("datasets", "plots", "widgets"):
         return import_module(f"mdteach.{name}")
     if name == "Imputer":
         errors.optional("sklearn", "md.Imputer", "scikit-learn")

@@ -7,7 +7,8 @@ import mdteach as md
 
 
 def test_import_loads_no_plotting_or_widget_library():
-    code = "import sys, mdteach; print(*sys.modules)"
+    used = "md.read, md.datasets, md.mi, md.fiml, md.ipw, md.pattern_mixture, md.simulate"
+    code = f"import sys, mdteach as md; {used}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"matplotlib", "seaborn", "ipywidgets", "IPython", "statsmodels"} & set(loaded)
 
