@@ -121,9 +121,9 @@ def _label_variables(ax: Axes, gaps: pd.DataFrame) -> None:
     slant: dict[str, Any] = (
         {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
     )
+    ax.tick_params(length=0, bottom=False, left=False)
     ax.set_xticks(range(len(labels)), labels, fontsize=9.5, **slant)
     ax.set_xlabel(f"{literal(gaps.columns.name or 'Variable')} (share missing)")
-    ax.tick_params(length=0)
     ax.spines[["left", "bottom"]].set_visible(False)
 
 

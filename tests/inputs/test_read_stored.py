@@ -115,3 +115,12 @@ def test_sas_takes_its_labels_from_a_catalog(tmp_path, monkeypatch):
     (path := tmp_path / "study.sas7bdat").touch()
     health = md.read(path, catalog="formats.sas7bcat", missing=[9]).health
     assert health.dropna().tolist() == ["Good", "Poor", "Fair"]
+
+
+def test_the_numbers_behind_labels_can_be_kept(tmp_path):
+    answers = {"item": {1: "Never", 2: "Often", 9: "Refused"}}
+    frame = pd.DataFrame({"item": [2.0, 1.0, 9.0]})
+    pyreadstat.write_sav(frame, path := tmp_path / "study.sav", variable_value_labels=answers)
+    item = md.read(path, labels=False, missing="Refused")["item"]
+    assert item.fillna(0).tolist() == [2, 1, 0]
+    assert md.read(path, missing=9)["item"].dropna().tolist() == ["Often", "Never"]

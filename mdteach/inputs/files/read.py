@@ -33,6 +33,7 @@ def read(
     encoding: str | None = None,
     sheet: str | None = None,
     catalog: str | PathLike[str] | None = None,
+    labels: bool = True,
 ) -> pd.DataFrame:
     """Read a table from a CSV, TSV, Excel, Stata, SPSS, SAS or Parquet file.
 
@@ -61,6 +62,9 @@ def read(
         The Excel sheet to read. Needed when several hold data.
     catalog
         The .sas7bcat file that holds a SAS data set's value labels.
+    labels
+        Pass False to keep the numbers behind value labels, so that a questionnaire's items can be
+        added up. A label still works in `missing`.
 
     Examples
     --------
@@ -83,6 +87,7 @@ def read(
         ("encoding", encoding, (*TEXT, *READERS.keys() - {".parquet"})),
         ("sheet", sheet is not None, SHEETS),
         ("catalog", catalog, (".sas7bdat",)),
+        ("labels", not labels, tuple(READERS.keys() - {".parquet"})),
     ):
         if given is not False and given is not None and suffix not in suffixes:
             raise DataError(f"{option}= does not apply to a {suffix} file. Leave it out.")
@@ -91,7 +96,7 @@ def read(
         return _codes_by_column(missing, names)
 
     if suffix in READERS:
-        data = stored_columns(file, codes, encoding, catalog)
+        data = stored_columns(file, codes, encoding, catalog, labels)
     else:
         skipped = rows_to_skip(skip)
         cells = (

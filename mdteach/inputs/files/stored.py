@@ -33,6 +33,7 @@ def stored_columns(
     codes_for: Callable[[pd.Index], dict[str, list[Any]]],
     encoding: str | None,
     catalog: str | PathLike[str] | None,
+    as_categories: bool,
 ) -> pd.DataFrame:
     """The data, with declared codes as missing values and labelled values as categories."""
     reader = READERS[file.suffix.lower()]
@@ -49,12 +50,11 @@ def stored_columns(
     if data.empty:
         raise DataError(f"{file.name} has no rows of data.")
     codes = codes_for(data.columns)
-    return pd.DataFrame(
-        {
-            name: _column(data[name], codes[name], labels.get(name, {}), name in ordered)
-            for name in data
-        }
-    )
+    columns = {name: _column(data[name], codes[name], labels.get(name, {})) for name in data}
+    for name in columns:
+        if as_categories and labels.get(name):
+            columns[name] = _labelled(columns[name], labels[name], name in ordered)
+    return pd.DataFrame(columns)
 
 
 def _with_labels(
@@ -81,7 +81,7 @@ def _parquet(file: Path) -> tuple[pd.DataFrame, dict[str, Labels], set[str]]:
     return data.reset_index(drop=not any(data.index.names)), {}, set()
 
 
-def _column(column: pd.Series, codes: list[Any], labels: Labels, ordered: bool) -> pd.Series:
+def _column(column: pd.Series, codes: list[Any], labels: Labels) -> pd.Series:
     content = pd.api.types.infer_dtype(column, skipna=True)
     codes = [*codes, *(value for value, label in labels.items() if label in codes)]
     if content == "string":
@@ -94,7 +94,7 @@ def _column(column: pd.Series, codes: list[Any], labels: Labels, ordered: bool) 
         column = column.mask(column.isin(codes))
     if content == "categorical":
         return column.cat.remove_categories([c for c in column.cat.categories if c in codes])
-    return _labelled(column, labels, ordered) if labels else column
+    return column
 
 
 def _labelled(column: pd.Series, labels: Labels, ordered: bool) -> pd.Series:
