@@ -4,13 +4,30 @@ import re
 from html import escape
 
 import mistune
+import numpy as np
+import pandas as pd
 import pytest
 
 import mdteach as md
+from mdteach.documents import Text
 from mdteach.reporting.paragraph import methods_paragraph
 from mdteach.reporting.participants import read_participants
 
 DF, FORMULA = md.datasets.nhanes(400, missing="heavy"), "TotChol ~ Age + Pulse + BPSysAve"
+
+
+def paragraph(df, fits, *departures):
+    """The draft alone, which spares drawing the pictures."""
+    return methods_paragraph(
+        read_participants(df, list(fits.items()), None), list(fits.values()), departures
+    )
+
+
+@pytest.fixture
+def undrawn(monkeypatch):
+    """Drawing is most of a report's time. Each picture is then only its description."""
+    for part in ("contents", "diagnostics", "estimates", "missingness"):
+        monkeypatch.setattr(f"mdteach.reporting.{part}.pictured", lambda _, alt, __: Text(alt))
 
 
 @pytest.fixture(scope="module")
@@ -51,10 +68,7 @@ def test_the_paragraph_states_a_model_once_and_leaves_the_notes_to_the_diagnosti
     for note in (note for fit in fits.values() for note in fit.notes):
         assert note not in report.paragraph and escape(note) in report.html
     other = fits | {"Smaller": md.listwise("TotChol ~ Pulse", DF)}
-    assert (
-        "further analysis fitted the linear model TotChol ~ Pulse,"
-        in md.report(DF, other).paragraph
-    )
+    assert "further analysis fitted the linear model TotChol ~ Pulse," in paragraph(DF, other)
 
 
 @pytest.mark.parametrize(
@@ -65,7 +79,7 @@ def test_the_paragraph_states_a_model_once_and_leaves_the_notes_to_the_diagnosti
         lambda df: md.fiml(FORMULA, df, auxiliary="BMI"),
     ],
 )
-def test_gaps_in_auxiliaries_are_counted_but_cost_no_complete_case(fit):
+def test_gaps_in_auxiliaries_are_counted_but_cost_no_complete_case(fit, undrawn):
     df = DF.assign(BMI=DF.BMI.fillna(25).mask(DF.index < 20))
     report = md.report(df, fit(df))
     assert "auxiliary variables, 20 (5.0%) lacked BMI" in report.paragraph
@@ -88,10 +102,10 @@ def test_gaps_in_auxiliaries_are_counted_but_cost_no_complete_case(fit):
 )
 def test_the_options_of_a_weighted_fit_are_stated(options, phrase):
     fit = md.ipw(FORMULA, DF, **{"response": "Age"} | options)
-    assert phrase in methods_paragraph(read_participants(DF, [("IPW", fit)], None), [fit], [])
+    assert phrase in paragraph(DF, {"IPW": fit})
 
 
-def test_a_missed_visit_is_counted_whether_or_not_it_has_a_row():
+def test_a_missed_visit_is_counted_whether_or_not_it_has_a_row(undrawn):
     trial, long = md.datasets.trial(), {"subject": "id", "time": "month"}
     full, short = (
         md.report(df, md.mmrm("y ~ arm * month", df, **long)) for df in (trial, trial.dropna())
@@ -105,16 +119,16 @@ def test_a_missed_visit_is_counted_whether_or_not_it_has_a_row():
     assert "Across the visits, the pattern is monotone" in short.html
     assert f"complete (n = {finished})" in short.html
     untimed = md.report(trial.dropna(), md.mixed("y ~ month", trial.dropna(), subject="id"))
-    assert "A missed visit that has no row is not counted" in untimed.paragraph
+    assert "Only the rows in the data are counted" in untimed.paragraph
 
 
-def test_the_range_of_estimates_includes_a_peak_at_delta_0():
+def test_the_range_of_estimates_includes_a_peak_at_delta_0(undrawn):
     df = md.datasets.nhanes()
     found = md.pattern_mixture(FORMULA, df, variable="BPSysAve", delta=[-30, 30], m=2, rng=1)
     assert f"and {found.mar.params['BPSysAve']:.3g}." in md.report(df, sensitivity=found).paragraph
 
 
-def test_one_persons_value_is_not_given_as_a_mean():
+def test_one_persons_value_is_not_given_as_a_mean(undrawn):
     df = md.datasets.nhanes(missing="heavy")
     assert (df.Pulse.notna() & df.BPSysAve.isna()).sum() == 1
     assert "n = 1<" not in md.report(df, md.listwise(FORMULA, df)).html
@@ -178,3 +192,47 @@ def test_a_fit_to_other_data_is_refused(columns):
     elsewhere = md.pattern_mixture("Pulse ~ 1", DF.head(200), variable="Pulse", delta=1)
     with pytest.raises(md.DataError, match="other rows or missing values"):
         md.report(DF, sensitivity=elsewhere, columns=columns)
+
+
+def test_a_trials_report_gives_the_difference_at_each_visit(undrawn):
+    trial = md.datasets.trial(80)
+    fit = md.mmrm("y ~ arm * C(month)", trial, subject="id", time="month")
+    last = md.contrast(fit, "arm", at={"month": 5}).summary().table.iloc[0]
+    assert f"month 5</td><td>{last.estimate}</td><td>{last.SE}</td>" in md.report(trial, fit).html
+
+
+def test_a_mixed_models_estimates_are_not_passed_off_as_the_populations(undrawn):
+    df = md.datasets.trial(80).assign(high=lambda d: (1.0 * (d.y > d.y.median())).mask(d.y.isna()))
+    model = {"formula": "high ~ month", "data": df, "subject": "id", "family": "binomial"}
+    html = md.report(df, {"GEE": md.gee(**model, time="month"), "GLMM": md.mixed(**model)}).html
+    assert "differs from the main one in GLMM" in html and "random effects only in GLMM" in html
+
+
+def test_the_picture_is_of_the_term_on_which_the_methods_differ_most(undrawn):
+    one = md.Result.from_estimates({"a": 1, "b": 10}, {"a": 0.1, "b": 5})
+    other = md.Result.from_estimates({"a": 1.5, "b": 12}, {"a": 0.1, "b": 5})
+    assert "interval for a, the term on which" in md.report(DF, {"A": one, "B": other}).html
+
+
+def test_the_main_table_comes_with_its_meaning_and_any_flaw(undrawn):
+    cohort = md.datasets.cohort(300)
+    report = md.report(cohort, md.single("Surv(time, dead) ~ marker", cohort, method="mean"))
+    main = report.html.split("<h2>Main analysis</h2>")[1].split("<h2>")[0]
+    assert "log hazard ratios" in main and "This analysis is flawed" in main
+    assert f"(300 rows, {cohort.dead.sum():.0f} events)" in report.paragraph
+    naive = md.ipw(FORMULA, DF, response="Age", se="model")
+    assert "plausible.] [This method is flawed" in paragraph(DF, {"IPW": naive})
+
+
+def test_a_surveys_counts_are_said_to_be_unweighted(undrawn):
+    df = md.datasets.survey()
+    fit = md.listwise("BPSysAve ~ Age", df, survey=md.Survey(weights="weight"))
+    assert "of the sample, without the survey" in md.report(df, fit).html
+
+
+def test_a_wide_table_gets_a_short_paragraph_and_no_few_are_rounded_to_none(undrawn):
+    values = np.where(np.arange(3000)[:, None] <= np.arange(30), np.nan, np.arange(3000)[:, None])
+    report = md.report(pd.DataFrame(values).add_prefix("x"))
+    assert "In all, 30 (1.0%) lacked x29," in report.paragraph
+    assert "lacked x20 and no more than that lacked each of 20 other" in report.paragraph
+    assert "1 (&lt;0.1%)" in report.html and "(0.0%)" not in report.html

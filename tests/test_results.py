@@ -60,7 +60,7 @@ def test_a_comparison_lines_up_terms_and_flags_flawed_methods():
     both = md.compare(fits, truth={"a": 1})
     assert both.table.loc["LD"].equals(fits["LD"].tidy())
     assert both.summary().table.loc["b_missing", "LD"] == ""
-    assert "Flawed, and shown for comparison: Dummy" in repr(both)
+    assert "Marked as flawed: Dummy" in repr(both)
 
 
 def test_unknown_covariances_are_not_taken_as_zero():

@@ -1,11 +1,15 @@
-"""A report, and the pictures in it."""
+"""A report, and the pictures and counts in it."""
 
 import base64
 import io
+from collections.abc import Callable
 from dataclasses import dataclass
 from html import escape
 from os import PathLike
 from typing import Any
+
+import pandas as pd
+from matplotlib.figure import Figure
 
 from mdteach.documents import (
     PAGE_INCHES,
@@ -18,6 +22,7 @@ from mdteach.documents import (
     one_line,
     save,
 )
+from mdteach.numerics.progress_bar import pulse
 from mdteach.plots.notebook_output import image_tag
 
 PIXELS_AN_INCH = 96
@@ -49,6 +54,25 @@ class Picture(Block):
             io.BytesIO(self.png), Inches(min(self.width / PIXELS_AN_INCH, PAGE_INCHES))
         )
         word.add_paragraph(one_line(self.alt), "Caption")
+
+
+def pictured(draw: Callable[..., Any], alt: str, height: float) -> Picture:
+    """What `draw(ax=)` draws, with its description."""
+    pulse()
+    figure, png = Figure(figsize=(7.2, height), layout="constrained"), io.BytesIO()
+    draw(ax=figure.subplots())
+    figure.savefig(png, format="png", dpi=130)
+    return Picture(png.getvalue(), alt, 720)
+
+
+def percentage(share: float) -> str:
+    """It is 0 or 100 only if it is exactly so."""
+    return "<0.1%" if 0 < share < 0.0005 else ">99.9%" if 0.9995 <= share < 1 else f"{share:.1%}"
+
+
+def counted(flags: pd.Series) -> str:
+    """How many are True, with their percentage."""
+    return f"{flags.sum():,} ({percentage(flags.mean())})"
 
 
 class Draft(str):

@@ -1,4 +1,4 @@
-"""A draft of the methods: the gaps, the analyses, and the departures from their assumptions."""
+"""A draft of the methods: the missing values, the analyses, and departures from assumptions."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -11,9 +11,12 @@ from mdteach.methods.imputation.pooling import PooledResult
 from mdteach.methods.sensitivity.curve import Sensitivity
 from mdteach.methods.sensitivity.tipping import TippingMap
 from mdteach.methods.sensitivity.trial_results import OfTrial
-from mdteach.reporting.document import Draft
+from mdteach.models.cox import EVENT, Cox
+from mdteach.reporting.document import Draft, counted
 from mdteach.reporting.participants import Participants
 from mdteach.results.result import Result
+
+MOST_NAMED = 10
 
 
 def methods_paragraph(
@@ -33,8 +36,7 @@ def methods_paragraph(
             opening = [f"{which} fitted {model}, using {_method(fit)}."]
         if not k and isinstance(fit, OfTrial):
             opening.insert(0, fit.estimand)
-        why = not k and fit.method.assumption and not people.complete.all()
-        parts.append([*opening, *_details(fit), *["[Say why that is plausible.]"] * bool(why)])
+        parts.append([*opening, *_details(fit, justify=not k and not people.complete.all())])
     parts += [list(_departure(found, models[0] if models else "")) for found in departures]
     if fits and not departures and not people.complete.all():
         parts.append(["[No sensitivity analysis was given: add one, or say why not.]"])
@@ -46,11 +48,8 @@ def _gaps(people: Participants) -> Iterator[str]:
     complete = people.complete
     yield from people.restriction
     rows = f"{len(complete):,} {'rows' if people.schedule is None else 'planned visits'}"
-    yield f"Of {rows}, {_share(complete)} were complete for the variables of the analysis."
-    analysis, auxiliary = (
-        joined(f"{_share(gaps)} lacked {name}" for name, gaps in frame.isna().items() if gaps.any())
-        for frame in (people.analysis, people.auxiliary)
-    )
+    yield f"Of {rows}, {counted(complete)} were complete for the variables of the analysis."
+    analysis, auxiliary = _lacking(people.analysis), _lacking(people.auxiliary)
     if analysis:
         yield f"In all, {analysis}."
     if auxiliary:
@@ -62,35 +61,48 @@ def _gaps(people: Participants) -> Iterator[str]:
         )
     if people.schedule is not None:
         always = people.attendance.all(axis="columns")
-        yield f"Of the {len(always):,} subjects, {_share(always)} were complete at every visit."
+        yield f"Of the {len(always):,} subjects, {counted(always)} were complete at every visit."
         if len(dropouts := people.dropouts) > 1:
-            arms = joined(f"{_share(flags)} of {len(flags):,} for {arm}" for arm, flags in dropouts)
-            yield f"By {people.schedule.columns[2]}, dropouts numbered {arms}."
+            arms = joined(
+                f"{counted(flags)} of {len(flags):,} for {arm}" for arm, flags in dropouts
+            )
+            by = people.schedule.columns[2]
+            yield f"By {by}, those incomplete at the last visit numbered {arms}."
     if people.unscheduled:
-        yield "[A missed visit that has no row is not counted here: add any such visits.]"
+        yield "[Only the rows in the data are counted: add any people or visits that have none.]"
     if analysis or auxiliary:
         yield "[Say why these values were missing.]"
 
 
-def _share(flags: pd.Series) -> str:
-    """A count and its percentage, which is 0 or 100 only if it is exactly so."""
-    share = flags.mean()
-    text = "<0.1%" if 0 < share < 0.0005 else ">99.9%" if 0.9995 <= share < 1 else f"{share:.1%}"
-    return f"{flags.sum():,} ({text})"
+def _lacking(frame: pd.DataFrame) -> str:
+    """How many lack each variable or, if there are many, each of those most often missing."""
+    gaps = frame.isna().loc[:, lambda flags: flags.any()]
+    named = (
+        gaps.sum().nlargest(MOST_NAMED).index if gaps.shape[1] > MOST_NAMED + 1 else gaps.columns
+    )
+    parts = [f"{counted(gaps[name])} lacked {name}" for name in named]
+    if others := gaps.shape[1] - len(named):
+        parts.append(f"no more than that lacked each of {others:,} other variables")
+    return joined(parts)
 
 
 def _method(fit: Result) -> str:
-    name = fit.method.in_prose
-    return f"{name} ({fit.nobs:,} {fit.arrays.unit})" if fit.nobs else name
+    sizes = [f"{fit.nobs:,} {fit.arrays.unit}"] if fit.nobs else []
+    with suppress(DataError):  # a fit that was made elsewhere has no analysis
+        if isinstance((analysis := fit.analysis).model, Cox):
+            sizes.append(f"{analysis.y[0, analysis.complete[0], EVENT].sum():,.0f} events")
+    return f"{fit.method.in_prose} ({', '.join(sizes)})" if sizes else fit.method.in_prose
 
 
-def _details(fit: Result) -> Iterator[str]:
+def _details(fit: Result, justify: bool) -> Iterator[str]:
     """What someone would need in order to repeat the analysis, and what it assumes."""
     with suppress(DataError):  # a fit that was made elsewhere has no analysis
         yield from fit.analysis.outcome.notes
     yield from fit.describe()
     if fit.method.assumption:
         yield f"This analysis assumes {fit.method.assumption}"
+        if justify:
+            yield "[Say why that is plausible.]"
     if fit.method.flaw:
         yield f"[This method is flawed: {fit.method.flaw}]"
 

@@ -14,7 +14,7 @@ from mdteach.inputs.expressions import may_meet
 from mdteach.inputs.formula import parse, parse_predictors
 from mdteach.inputs.reshaping import pad_visits
 from mdteach.inputs.studies import Studies, select
-from mdteach.inputs.survey import NO_WEIGHT, SurveyDesign
+from mdteach.inputs.survey import NO_WEIGHT, Survey, SurveyDesign
 from mdteach.methods.imputation.pooling import PooledResult
 from mdteach.methods.sensitivity.trial_data import BASELINE
 from mdteach.results.result import Result
@@ -36,6 +36,7 @@ class Participants:
     schedule: pd.DataFrame | None = None
     unscheduled: bool = False
     restriction: tuple[str, ...] = ()  # a sentence on the rows that are left out, if any are
+    has_weights: bool = False  # the main analysis is of a survey with sampling weights
 
     @property
     def complete(self) -> pd.Series:
@@ -114,15 +115,19 @@ def read_participants(
             data = pad_visits(data, subject=layout["subject"], time=layout["time"])
             keys = [key for key in ("subject", "time", "arm") if key in layout]
             schedule = data[[layout[key] for key in keys]]
-    return Participants(
-        data[names], data[others], schedule, bool(layout) and schedule is None, restriction
-    )
+    unscheduled, survey = bool(layout) and schedule is None, _survey(main)
+    has_weights = survey is not None and survey.weights is not None
+    return Participants(data[names], data[others], schedule, unscheduled, restriction, has_weights)
+
+
+def _survey(options: Mapping[str, Any]) -> Survey | None:
+    survey = options.get("survey")
+    return survey.survey if isinstance(survey, SurveyDesign) else survey
 
 
 def _studied(data: pd.DataFrame, options: Mapping[str, Any]) -> pd.DataFrame:
     """The rows that have a sampling weight, and that may be in the domain or the subset."""
-    survey = options.get("survey")
-    survey = survey.survey if isinstance(survey, SurveyDesign) else survey
+    survey = _survey(options)
     if survey is not None and survey.weights in data:
         data = data[data[survey.weights] >= NO_WEIGHT]
     for subset in filter(None, [survey and survey.subset, options.get("subset")]):

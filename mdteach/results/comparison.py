@@ -34,7 +34,7 @@ class Comparison(Shown):
             )
             table.insert(0, "truth", truth, allow_duplicates=True)
         flawed = [str(name) for name, result in self.results.items() if result.method.flaw]
-        notes = (f"Flawed, and shown for comparison: {', '.join(flawed)}.",) if flawed else ()
+        notes = (f"Marked as flawed: {', '.join(flawed)}.",) if flawed else ()
         return Summary("Estimate (standard error)", table.fillna(""), notes)
 
     def plot(self, term: str | None = None, *, ax: Any = None) -> Any:

@@ -31,10 +31,15 @@ class HypothesisTest(Shown):
         return Summary(self.name, pd.DataFrame(cells, index=[""]), self.notes)
 
 
+def chi2_test(name: str, statistic: float, df: int, *notes: str) -> HypothesisTest:
+    """A chi-squared test."""
+    return HypothesisTest(name, statistic, df, float(chdtrc(df, statistic)), notes=notes)
+
+
 def f_test(name: str, statistic: float, df: int, denominator: float) -> HypothesisTest:
     """An F test or, if its denominator df is infinite, the chi-squared test that it becomes."""
     if denominator == inf:
-        return HypothesisTest(name, statistic * df, df, float(chdtrc(df, statistic * df)))
+        return chi2_test(name, statistic * df, df)
     return HypothesisTest(
         name, statistic, df, float(fdtrc(df, denominator, statistic)), denominator
     )

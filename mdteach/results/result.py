@@ -12,7 +12,8 @@ from scipy.special import stdtr
 from mdteach.inputs.arguments import Names, name_list, number, one_of
 from mdteach.inputs.errors import DataError, unknown
 from mdteach.numerics.arrays import Array
-from mdteach.results.display import Shown, Summary, p_value, to_precision
+from mdteach.results.cells import estimate_cells, ratio_cells
+from mdteach.results.display import Shown, Summary
 from mdteach.results.fit import Call, Fit, Method, critical_value
 from mdteach.results.hypothesis import HypothesisTest, f_test
 from mdteach.results.inference import ByTerm, Inference
@@ -315,17 +316,7 @@ class Result(Shown):
 
         With `ratios`, it shows those in place of the coefficients.
         """
-        cells = {
-            row.Index: [
-                *(to_precision(value, row.se) for value in (row.estimate, row.se)),
-                f"{to_precision(row.lower, row.se)} to {to_precision(row.upper, row.se)}",
-                p_value(row.pvalue),
-            ]
-            for row in self.tidy().itertuples()
-        }
-        table = pd.DataFrame(cells, ["estimate", "SE", "95% interval", "p"]).T
-        if ratios:
-            table = _ratio_cells(self.ratios())
+        table = ratio_cells(self.ratios()) if ratios else estimate_cells(self.tidy())
         used = f": {self.nobs:,} of {self.rows:,} rows used" if self.rows else ""
         notes = [
             self.method.flaw and f"Flawed method: {self.method.flaw}",
@@ -396,14 +387,3 @@ class Result(Shown):
         if not found:
             raise unknown("term", name, self.terms)
         return found
-
-
-def _ratio_cells(ratios: pd.DataFrame) -> pd.DataFrame:
-    cells = {}
-    for row in ratios.itertuples():
-        ratio, lower, upper = (
-            to_precision(value, 3 * (row.ratio - row.lower))
-            for value in (row.ratio, row.lower, row.upper)
-        )
-        cells[row.Index] = [ratio, f"{lower} to {upper}", p_value(row.pvalue)]
-    return pd.DataFrame(cells, ["ratio", "95% interval", "p"]).T

@@ -71,6 +71,11 @@ def test_a_delta_on_conditional_means_matches_rbmi():
     assert_same_fit(found.with_share(0.5)[0, 6], found[0, 3])
 
 
+@pytest.fixture(scope="module")
+def real():
+    return from_r("rbmi::antidepressant_data")
+
+
 @pytest.mark.parametrize(
     ("method", "estimate", "se"),
     [
@@ -80,9 +85,8 @@ def test_a_delta_on_conditional_means_matches_rbmi():
         ("CIR", 2.4491, 1.0008),
     ],
 )
-def test_the_antidepressant_trial_gives_the_published_answers(method, estimate, se):
+def test_the_antidepressant_trial_gives_the_published_answers(real, method, estimate, se):
     design = {"subject": "PATIENT", "time": "VISIT", "arm": "THERAPY", "reference": "PLACEBO"}
-    real = from_r("rbmi::antidepressant_data")
     fit = md.reference_based(
         "CHANGE ~ THERAPY + BASVAL", real, **design, method=method, inference="jackknife"
     )
@@ -256,3 +260,21 @@ def test_the_jackknifes_test_has_its_stated_size():
     scenario = md.Scenario(no_effect, "y ~ arm + baseline", {EFFECT: 0})
     table = md.simulate(scenario, {"it": jackknife}, reps=2000, rng=1).table
     assert table.coverage.between(0.94, 0.96).all() and not table.failures.any()
+
+
+def test_a_coefficient_of_the_reference_arm_is_said_to_be_turned_round():
+    df = DF.assign(arm=np.where(DF.arm == "control", "Placebo", "Drug"))
+    fit = jackknife(MODEL, df, reference="Placebo", se=None)
+    assert fit.params["arm[T.Placebo]"] == pytest.approx(-fit.effects().params["Drug - Placebo"])
+    tipping = md.tipping_map(MODEL, df, **ARMS | {"reference": "Placebo"}, delta=[0], m=2, rng=1)
+    for said in (fit.notes, tipping.summary().notes):
+        assert "arm[T.Placebo] is Placebo less Drug, so the effect of Drug has" in said[0]
+    assert "opposite" not in jackknife(MODEL, DF).about
+
+
+def test_a_map_of_three_arms_needs_no_particular_order_of_their_names():
+    options = VISITS | {"arm": "arm", "active": "high", "delta": [0, 5], "inference": "jackknife"}
+    first = md.tipping_map(MODEL, DF, reference="control", **options)
+    renamed = DF.assign(arm=DF.arm.astype(str).replace("control", "placebo"))
+    last = md.tipping_map(MODEL, renamed, reference="placebo", **options)
+    pd.testing.assert_frame_equal(last.table, first.table)

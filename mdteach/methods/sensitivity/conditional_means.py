@@ -67,10 +67,10 @@ class ConditionalMeans:
         return analysis.labelled(
             method,
             coefs[:1],
-            Uncertainty(jackknife_cov(coefs[1:])[None], normal_df(studies)),
+            Uncertainty(_left_out_cov(coefs[1:])[None], normal_df(studies)),
             np.array([studies.rows]),
             unit="subjects",
-            notes=(model.trial.about(visit), JACKKNIFE_VARIANCE),
+            notes=(model.about(visit), JACKKNIFE_VARIANCE),
             account=(*model.account(visit), JACKKNIFE_VARIANCE),
         )
 
@@ -85,7 +85,7 @@ def regress_without(model: TrialModel, y: Array, left_out: Array) -> Array:
     return np.linalg.inv(triangle) @ (coef - pull[..., None] * residuals[:, None])
 
 
-def jackknife_cov(coefs: Array) -> Array:
+def _left_out_cov(coefs: Array) -> Array:
     """From (..., subjects, terms) estimates, each made without one subject."""
     centred, n = coefs - coefs.mean(axis=-2, keepdims=True), coefs.shape[-2]
     return centred.mT @ centred * (n - 1) / n
@@ -110,7 +110,7 @@ class MeanShifts:
     def numbers(self, sizes: Array) -> tuple[Array, Array, Array]:
         """The estimates, standard errors and df for each row of (shifts, directions) `sizes`."""
         weights = np.insert(sizes, 0, 1, axis=1)
-        cov = jackknife_cov(self._coefs[1:].swapaxes(0, 1))
+        cov = _left_out_cov(self._coefs[1:].swapaxes(0, 1))
         bse = np.sqrt(np.vecdot(weights @ cov, weights)).T
         return weights @ self._coefs[0].T, bse, np.full(bse.shape, np.inf)
 

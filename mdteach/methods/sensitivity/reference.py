@@ -44,7 +44,7 @@ def reference_based(
     covariance: str | None = None,
     m: int = 100,
     family: FamilyChoice = None,
-    se: str = "model",
+    se: str | None = "model",
     types: Types = None,
     rng: Seed = None,
 ) -> PooledTrial | JackknifedTrial:
@@ -103,27 +103,27 @@ def reference_based(
     model, how = set_up_trial(trial, inference, covariance, family, se), method_of(trial, inference)
     if inference == "jackknife":
         analyse = partial(_jackknifed, ConditionalMeans.of(model), how)
-        return JackknifedTrial(analyse(-1).arrays, trial, analyse)
+        return JackknifedTrial(analyse(-1).arrays, trial, model.about(-1), analyse)
     imputed = ImputedTrial.of(model, how, m, generator(rng))
     last = imputed.analyse(-1)
-    return PooledTrial(last.arrays, last.fits, trial, imputed.analyse)
+    return PooledTrial(last.arrays, last.fits, trial, model.about(-1), imputed.analyse)
 
 
 def set_up_trial(
-    trial: Trial, inference: str, covariance: str | None, family: FamilyChoice, se: str
+    trial: Trial, inference: str, covariance: str | None, family: FamilyChoice, se: str | None
 ) -> TrialModel:
     """Check the options against each other."""
     one_of("inference", inference, INFERENCES)
     covariance = covariance or ("shared" if inference == "jackknife" else "by arm")
     one_of("covariance", covariance, ["shared", "by arm"])
-    analysis = set_up(trial.formula, trial.frame, family, se, trial.types)
+    analysis = set_up(trial.formula, trial.frame, family, se or "model", trial.types)
     analysis.glm_for("md.reference_based", offsets=False)
     if inference == "jackknife" and (trial.formula.outcome.code or not analysis.model.is_linear):
         raise DataError(
             "Conditional means suit only a linear analysis of the outcome itself. For "
             f"{trial.formula.outcome.text}, use inference='rubin'."
         )
-    if inference == "jackknife" and se != "model":
+    if inference == "jackknife" and se not in ("model", None):
         raise DataError("The jackknife gives its own standard errors. Leave out se=.")
     if "Intercept" not in analysis.terms and covariance == "shared":
         raise DataError("A shared covariance needs a formula with an intercept.")
@@ -170,7 +170,7 @@ class ImputedTrial:
             Draws(studies, len(self.filled), drawn),
             dict.fromkeys(drawn, self.method.name.lower()),
             made_by=self.method,
-            notes=(trial.about(visit),),
+            notes=(model.about(visit),),
             account=model.account(visit),
         )
         fits = fit_each(partial(refit, model.analysis), found)

@@ -49,7 +49,7 @@ def selection(
     auxiliary: Names = None,
     family: FamilyChoice = None,
     link: str = "logit",
-    se: str = "robust",
+    se: str | None = "robust",
     types: Types = None,
 ) -> Sensitivity:
     """Weight the complete cases by 1 over P(C = 1 | z, v) = expit(a'v + delta z), for each delta.
@@ -86,7 +86,7 @@ def selection(
     True
     """
     one_of("link", link, ["logit", "probit"])
-    analysis, deltas = set_up(formula, data, family, se, types), read_deltas(delta)
+    analysis, deltas = set_up(formula, data, family, se or "robust", types), read_deltas(delta)
     studies = analysis.studies
     departure = read_departure(analysis, variable, scale, multiplier)
     z = departure.variable

@@ -18,14 +18,14 @@ from mdteach.methods.sensitivity.conditional_means import ConditionalMeans, Mean
 from mdteach.methods.sensitivity.curve import Sensitivity, inference_columns, read_deltas
 from mdteach.methods.sensitivity.reference import ImputedTrial, method_of, set_up_trial
 from mdteach.methods.sensitivity.shifts import Along, Shifts
-from mdteach.methods.sensitivity.trial_data import by_subject
+from mdteach.methods.sensitivity.trial_data import Trial, by_subject
 from mdteach.models.choosing import FamilyChoice
 from mdteach.numerics.arrays import Array
 from mdteach.results.display import Shown, Summary
 from mdteach.results.fit import Call
 from mdteach.results.result import Result
 
-MAX_CELLS = 10_000
+MAX_PAIRS = 10_000
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -127,7 +127,7 @@ def tipping_map(
     covariance: str | None = None,
     m: int = 100,
     family: FamilyChoice = None,
-    se: str = "model",
+    se: str | None = "model",
     types: Types = None,
     rng: Seed = None,
 ) -> TippingMap:
@@ -157,21 +157,17 @@ def tipping_map(
     """
     deltas, stream = read_deltas(delta), generator(rng)
     control = deltas if reference_delta is None else read_deltas(reference_delta, "reference_delta")
-    if len(deltas) * len(control) > MAX_CELLS:
+    if len(deltas) * len(control) > MAX_PAIRS:
         raise DataError(
-            f"A map may have {MAX_CELLS:,} pairs of shifts, not {len(deltas) * len(control):,}."
+            f"A map may have {MAX_PAIRS:,} pairs of shifts, not {len(deltas) * len(control):,}."
         )
     trial = by_subject(
         formula, Studies.of(data, types), subject, time, arm, reference, events, method
     )
-    model, unshifted = (
-        set_up_trial(trial, inference, covariance, family, se),
-        method_of(trial, inference),
-    )
-    term, call = (
-        _effect(model.analysis, arm, reference, active),
-        Call("tipping_map", formula, trial.frame, {}),
-    )
+    trial = _with_a_term_for_each_active_arm(trial)
+    model = set_up_trial(trial, inference, covariance, family, se)
+    term, unshifted = _effect(model.analysis, arm, reference, active), method_of(trial, inference)
+    call = Call("tipping_map", formula, trial.frame, {})
     assumption = f"{unshifted.assumption[:-1]}, apart from these shifts."
     how = replace(unshifted, name=f"{unshifted.name}, shifted", assumption=assumption)
     gaps, is_reference = np.isnan(model.analysed[:, -1]), model.members[reference]
@@ -185,9 +181,19 @@ def tipping_map(
         shifts = Shifts(fits, trial.name, directions[:, None, gaps], how, call)
         lots = stream.random((m, gaps.sum()))
     found = TippingMap(
-        term, control, deltas, 1.0, shifts, lots, model.analysis.terms, trial.about(-1)
+        term, control, deltas, 1.0, shifts, lots, model.analysis.terms, model.about(-1)
     )
     return found.with_share(share)
+
+
+def _with_a_term_for_each_active_arm(trial: Trial) -> Trial:
+    """With three or more named arms, that needs the reference to be the first level."""
+    arms = trial.frame[trial.arm]
+    if arms.nunique() < 3 or pd.api.types.is_numeric_dtype(arms):
+        return trial
+    labels = pd.Categorical(arms)
+    order = sorted(labels.categories, key=lambda level: level != trial.reference)
+    return replace(trial, frame=trial.frame.assign(**{trial.arm: labels.reorder_categories(order)}))
 
 
 def _effect(design: Design, arm: str, reference: Any, active: Any) -> str:

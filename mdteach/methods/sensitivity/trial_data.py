@@ -37,10 +37,6 @@ class Trial:
         """Such as "month 5"."""
         return f"{self.times.name} {self.times[visit]}"
 
-    def about(self, visit: int) -> str:
-        """For the foot of a table."""
-        return f"The outcome is {self.formula.outcome.text} at {self.label(visit)}."
-
 
 def by_subject(
     formula: str,

@@ -83,6 +83,18 @@ class TrialModel:
             for level, rows in self.members.items()
         ]
 
+    def about(self, visit: int) -> str:
+        """For the foot of a table. "Placebo" sorts after "Drug", which reverses a coefficient."""
+        trial = self.trial
+        said = f"The outcome is {trial.formula.outcome.text} at {trial.label(visit)}."
+        if (term := f"{trial.arm}[T.{trial.reference}]") not in self.analysis.terms:
+            return said
+        first = (self.analysis.studies[trial.arm].levels or ())[0]
+        return (
+            f"{said} The coefficients compare with {first}, the first level: {term} is "
+            f"{trial.reference} less {first}, so the effect of {first} has the opposite sign."
+        )
+
     def account(self, visit: int) -> tuple[str, ...]:
         """Sentences for a methods section."""
         trial, events = self.trial, self.trial.events

@@ -14,7 +14,8 @@ from mdteach.methods.means import means
 from mdteach.methods.sensitivity.conditional_means import JACKKNIFE_VARIANCE
 from mdteach.methods.sensitivity.events import HYPOTHETICAL
 from mdteach.methods.sensitivity.trial_data import Trial
-from mdteach.results.display import Shown, Summary, p_value, to_precision
+from mdteach.results.cells import estimate_cells
+from mdteach.results.display import Shown, Summary
 from mdteach.results.result import Result
 
 RUBINS_VARIANCE = (
@@ -33,15 +34,9 @@ class ByVisit(Shown):
 
     def summary(self) -> Summary:
         """A table to read."""
-        cells = {
-            f"{self.table.index.names[0]} {row.Index[0]}: {row.Index[1]}": [
-                *(to_precision(value, row.se) for value in (row.estimate, row.se)),
-                f"{to_precision(row.lower, row.se)} to {to_precision(row.upper, row.se)}",
-                "" if np.isnan(row.pvalue) else p_value(row.pvalue),
-            ]
-            for row in self.table.itertuples()
-        }
-        table = pd.DataFrame(cells, ["estimate", "SE", "95% interval", "p"]).T
+        time = self.table.index.names[0]
+        labels = [f"{time} {visit}: {term}" for visit, term in self.table.index]
+        table = estimate_cells(self.table.set_axis(labels))
         return Summary(self.title, table, self.notes)
 
 
@@ -49,6 +44,7 @@ class OfTrial:
     """What the results of `md.reference_based` share."""
 
     trial: Trial
+    about: str  # which visit the coefficients are of, and how to read them
     _analyse: Callable[[int], Result]
     _variance: ClassVar[str]  # which one it gives
 
@@ -134,6 +130,7 @@ class PooledTrial(OfTrial, PooledResult):
 
     _variance = RUBINS_VARIANCE
     trial: Trial
+    about: str
     _analyse: Callable[[int], Result]
 
 
@@ -143,4 +140,5 @@ class JackknifedTrial(OfTrial, Result):
 
     _variance = JACKKNIFE_VARIANCE
     trial: Trial
+    about: str
     _analyse: Callable[[int], Result]
