@@ -228,3 +228,36 @@ def test_a_transition_model_covers_under_mar_dropout():
 def test_refusals(call, message):
     with pytest.raises(md.DataError, match=message):
         call(data("trial"))
+
+
+def test_a_mixed_model_of_pupils_speaks_of_no_visits():
+    pupils = md.datasets.trial(60).rename(columns={"id": "school", "month": "age"})
+    fit = md.mixed("y ~ age", pupils, subject="school", random=[])
+    said = " ".join([repr(fit), *fit.describe(), fit.arrays.unit])
+    assert "60 groups by school" in said and "visit" not in said and "subject" not in said
+
+
+@pytest.mark.parametrize(
+    "method", [partial(md.mixed, subject="id", random=[]), partial(md.mmrm, **LONG)]
+)
+def test_unused_parts_of_an_outcome_are_pointed_out(method):
+    df = md.datasets.trial(60, complete=True)
+    df = df.assign(q=df.y.shift(1).mask(df.index % 40 == 0), base=df.id % 7)
+    with pytest.warns(md.DataWarning, match=r"^9 rows have only part of the outcome I\(y \+ q\)"):
+        method("I(y + q) ~ month", df)
+    assert method("I(q - base) ~ month", df).nobs == 351  # a baseline is no loss, so no warning
+
+
+def test_unequal_variances_are_no_flaw_when_dropout_is_completely_at_random():
+    rng, n = np.random.default_rng(0), 100
+    wide = np.arange(n) % 4 < 2
+    y = (rng.normal(size=(n, 1)) + rng.normal(size=(n, 4))) * (1 + wide[:, None])
+    y[np.arange(4) >= rng.integers(1, 7, (n, 1))] = np.nan
+    people = pd.DataFrame({"id": range(n), "wide": wide, "arm": np.arange(n) % 2})
+    df = people.assign(x=rng.normal(size=n)).merge(pd.DataFrame({"month": range(4)}), "cross")
+    fit = partial(md.mmrm, "y ~ (arm + x) * C(month) + wide", df.assign(y=y.ravel()), **LONG)
+    shared, own = fit(), fit(by="wide")
+    change = own.params - shared.params
+    assert md.lr_test(own, shared).pvalue < 0.001
+    assert change @ np.linalg.solve(shared.cov_params(), change) > 1
+    assert not shared.method.flaw

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from mdteach.inputs.errors import DataError
+from mdteach.inputs.errors import DataError, warn
 from mdteach.inputs.visits import Visits
 from mdteach.models.analysis import Analysis
 from mdteach.models.covariance import Uncertainty, covariance
@@ -20,9 +20,7 @@ from mdteach.results.fit import Fit, Method
 from mdteach.results.inference import Inference, KenwardRoger, Satterthwaite
 from mdteach.results.result import Result
 
-AT_RANDOM = (
-    "that missed visits are missing at random, and that the mean and covariance models are right."
-)
+AT_RANDOM = "that {} are missing at random, and that the mean and covariance models are right."
 
 
 @dataclass(frozen=True)
@@ -58,6 +56,10 @@ class RepeatedResult(Result):
 
     _found: OneStudy
 
+    def __post_init__(self) -> None:
+        # The equations are a closure over the working arrays, which would stop a pickle.
+        object.__setattr__(self, "_found", replace(self._found, equations=None))
+
     @property
     def llf(self) -> float:
         """The maximum of the log-likelihood."""
@@ -92,10 +94,13 @@ def fit_studies(
     analysis: Analysis,
     fit: Callable[[Rows], OneStudy],
     method: Method,
+    groups: str,
     visits: Visits | None = None,
 ) -> tuple[Fit, OneStudy]:
-    """Fit the studies one at a time. `fit` raises a DataError if one cannot be fitted."""
-    warn_of_missing_predictors(analysis)
+    """Fit the studies one at a time. `fit` raises a DataError if one cannot be fitted.
+
+    `groups` is the plural of what the rows are grouped in.
+    """
     studies, p, complete = analysis.studies, len(analysis.terms), analysis.complete
     ordinary = solve(analysis, complete)
     params, cov, df = (np.full((studies.count, *shape), np.nan) for shape in ([p], [p, p], [p]))
@@ -133,23 +138,47 @@ def fit_studies(
         note = f"{'REML' if reml else 'ML'}; {errors}."
         how = f"{'restricted ' * reml}maximum likelihood, with {errors}"
     else:
-        note = f"{errors}; " * robust + "effects are for a given subject, not for the population."
-        how = (
-            f"maximum likelihood{f', with {errors}' * robust}, and effects are for a given subject"
-        )
+        effects = "effects are for a given subject or cluster"
+        note = f"{errors}; " * robust + f"{effects}, not for the population."
+        how = f"maximum likelihood{f', with {errors}' * robust}, and {effects}"
     labelled = analysis.labelled(
         method,
         params,
         Uncertainty(cov, df, found.inference),
         complete.sum(axis=-1),
-        unit="visits",
-        notes=[f"{rows.subject[-1] + 1:,} subjects; {note}"],
+        unit="rows" if visits is None else "visits",
+        notes=[f"{rows.subject[-1] + 1:,} {groups}; {note}"],
         findings=found.findings,
         account=(*found.account, f"Estimation was by {how}."),
         population=Subjects(studies, analysis.formula.predictors, None, subject, visits),
         is_conditional=not analysis.model.is_linear,
     )
     return labelled, found
+
+
+def warn_of_unused_values(analysis: Analysis) -> None:
+    """Say so if observed values are lost, for lack of a predictor or of the rest of an outcome."""
+    warn_of_missing_predictors(analysis)
+    formula, studies = analysis.formula, analysis.studies
+    # A baseline, as in I(y - base), is known from the subject's other rows.
+    parts = [
+        studies[name]
+        for name in analysis.telling_parts
+        if name not in formula.predictors
+        and _varies_within(studies[name].values, analysis.clusters)
+    ]
+    if parts:
+        partial = np.any([~part.gaps for part in parts], axis=0) & ~analysis.has_outcome
+        warn(
+            f"{partial.sum(axis=-1).max():,} rows have only part of the outcome "
+            f"{formula.outcome.text}: dropped. That is valid only if the parts that they do have "
+            "play no role in what is missing. md.mi with subject= uses those parts."
+        )
+
+
+def _varies_within(values: Array, groups: Array | None) -> bool:
+    own = pd.DataFrame(values.T).groupby(groups)
+    return bool((own.max() > own.min()).any(axis=None))
 
 
 def _with_errors(found: OneStudy, rows: Rows, se: str) -> OneStudy:
@@ -159,9 +188,7 @@ def _with_errors(found: OneStudy, rows: Rows, se: str) -> OneStudy:
         raise DataError("Too few subjects for robust standard errors. Pass se='model'.")
     own = Uncertainty(found.cov[None], found.df[None], found.inference)
     spread = covariance(se, own, found.equations, spare)
-    return replace(
-        found, cov=spread.cov[0], df=spread.df[0], inference=spread.inference, equations=None
-    )
+    return replace(found, cov=spread.cov[0], df=spread.df[0], inference=spread.inference)
 
 
 def _refuse_too_few_subjects(rows: Rows) -> None:
@@ -178,7 +205,7 @@ def _refuse_too_few_subjects(rows: Rows) -> None:
         )
 
 
-def standardised(rows: Rows) -> tuple[Array, float]:
+def with_residuals(rows: Rows) -> tuple[Array, float]:
     """The predictors beside the ordinary residuals divided by their SD, and that SD."""
     residuals = rows.y - rows.offset - rows.x @ rows.coef
     scale = float(np.sqrt(np.mean(residuals**2)))

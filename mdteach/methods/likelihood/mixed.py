@@ -21,7 +21,8 @@ from mdteach.methods.likelihood.clustered import (
     fit_covariance,
     fit_studies,
     nesting,
-    standardised,
+    warn_of_unused_values,
+    with_residuals,
 )
 from mdteach.models import negative_binomial
 from mdteach.models.analysis import Analysis
@@ -81,6 +82,8 @@ def mixed(
     types: Types = None,
 ) -> MixedResult:
     """Fit a regression in which each subject has normal random effects: x b + z u.
+
+    A "subject" is whatever groups the rows: a patient's visits, or a school's pupils.
 
     The likelihood of the visits attended is valid when dropout depends on earlier outcomes, if
     the model is right. A logistic or Poisson coefficient compares a subject with themselves, or
@@ -145,9 +148,10 @@ def mixed(
             )
         return _linear(rows, studies, reml, slopes)
 
-    return MixedResult(
-        *fit_studies(analysis, fit, Method("Mixed model", AT_RANDOM, phrase="a mixed model"))
-    )
+    warn_of_unused_values(analysis)
+    phrase = f"a mixed model with rows grouped by {subject}"
+    method = Method("Mixed model", AT_RANDOM.format("outcomes"), phrase=phrase)
+    return MixedResult(*fit_studies(analysis, fit, method, f"groups by {subject}"))
 
 
 def _varying(rows: Rows, analysis: Analysis) -> list[str]:
@@ -195,7 +199,7 @@ def _linear(rows: Rows, studies: Studies, reml: bool, slopes: list[str]) -> OneS
         )
     to_standard = np.diag([1, *1 / spreads])
     to_standard[0, 1:] = -z.mean(axis=0)[1:] / spreads
-    (columns, scale), r = standardised(rows), z.shape[1]
+    (columns, scale), r = with_residuals(rows), z.shape[1]
     clusters = by_random_effects(columns, rows.subject, z @ to_standard)
     start = np.diag([0.5, *[0.1] * (r - 1), *[0.4] * r])
     advice = "Drop a random slope, or use md.mmrm."
@@ -208,13 +212,11 @@ def _linear(rows: Rows, studies: Studies, reml: bool, slopes: list[str]) -> OneS
     names = ["Intercept", *slopes]
     cov_re = pd.DataFrame(to_standard @ s[:r, :r] @ to_standard.T, names, names)
     sds = ", ".join(f"{name} {figures(np.sqrt(cov_re.loc[name, name]))}" for name in names)
-    notes = [f"SD between subjects: {sds}. Residual SD: {figures(np.sqrt(s[-1, -1]))}."]
+    notes = [f"SD between groups: {sds}. Residual SD: {figures(np.sqrt(s[-1, -1]))}."]
     if np.linalg.eigvalsh(s[:r, :r])[0] < 1e-8 * s[-1, -1]:
         notes.append("The maximum is on the boundary: a random effect has no variance of its own.")
-    said = (
-        "Each subject had a random "
-        f"intercept{f', and random slopes for {joined(slopes)}' * bool(slopes)}."
-    )
+    varying = f", and a random slope for {joined(slopes)}" * bool(slopes)
+    said = f"Each group had a random intercept{varying}."
     return replace(
         found, variances=cov_re, scale=float(s[-1, -1]), findings=tuple(notes), account=(said,)
     )
@@ -258,7 +260,7 @@ def _by_quadrature(rows: Rows, analysis: Analysis, points: int, may_add: bool) -
             if chdtrc(1, max(-2 * (best.fun + loglik), 0)) / 2 < PLAINLY:
                 (model, ascent), loglik = tried[best.x], -best.fun
                 added = [
-                    "A subject's counts were taken as negative binomial (alpha "
+                    "A group's counts were taken as negative binomial (alpha "
                     f"{np.exp(best.x):.2g}), as a likelihood-ratio test called for it."
                 ]
     theta, cov = ascent.path[-1], invert(ascent.information)[0]
@@ -277,6 +279,6 @@ def _by_quadrature(rows: Rows, analysis: Analysis, points: int, may_add: bool) -
         nesting(rows, 1 + len(added), False, {"random", *["scatter"] * len(added)}),
         cov_re,
         lambda: Equations(model.scores(theta)[None], rows.root @ cov[:-1]),
-        findings=(f"SD between subjects: {figures(abs(theta[-1]))}.", *added),
-        account=("Each subject had a random intercept.", *added),
+        findings=(f"SD between groups: {figures(abs(theta[-1]))}.", *added),
+        account=("Each group had a random intercept.", *added),
     )

@@ -7,6 +7,7 @@ from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
+from scipy.special import chdtrc
 
 from mdteach.inputs.arguments import one_of
 from mdteach.inputs.design import is_categorical
@@ -15,7 +16,7 @@ from mdteach.inputs.formula import parse
 from mdteach.inputs.lags import with_lags
 from mdteach.inputs.studies import Studies, Types
 from mdteach.inputs.visits import Visits, find_visits, ordered_visits
-from mdteach.methods.likelihood.assumptions import rejected_by
+from mdteach.methods.likelihood.assumptions import LEVEL, MATTERS, rejected_by
 from mdteach.methods.likelihood.clustered import (
     AT_RANDOM,
     OneStudy,
@@ -24,7 +25,8 @@ from mdteach.methods.likelihood.clustered import (
     fit_covariance,
     fit_studies,
     refuse_lagged_outcome,
-    standardised,
+    warn_of_unused_values,
+    with_residuals,
 )
 from mdteach.models.analysis import Analysis
 from mdteach.models.choosing import set_up
@@ -82,13 +84,13 @@ class MMRMResult(RepeatedResult):
         assert analysis is not None
         if own.flaw or self.nobs == len(self._visits.subjects) * len(self._visits.times):
             return own  # with no missing values, the covariance hardly bears on the estimates
+        refit = partial(_fit, replace(analysis, se="model"), self._visits, reml=self.nesting.reml)
         for structure, by, advice in self._freer(analysis):
             with suppress(DataError):
-                freer, found = _fit(
-                    replace(analysis, se="model"), self._visits, structure, by, self.nesting.reml
-                )
+                freer, found = refit(structure, by)
                 extra = found.nesting.parameters - self.nesting.parameters
-                if rejected_by(self.arrays, freer, 2 * (found.llf - self.llf), extra):
+                rejected = rejected_by(self.arrays, freer, 2 * (found.llf - self.llf), extra)
+                if rejected and _moves_beyond_chance(refit(self._structure, self._by)[1], found):
                     flaw = (
                         "the data reject its covariance, which the missing data make it rely on. "
                         f"Pass {advice}."
@@ -105,6 +107,21 @@ class MMRMResult(RepeatedResult):
                 yield self._structure, name, f"by={name!r}"
 
 
+def _moves_beyond_chance(own: OneStudy, freer: OneStudy) -> bool:
+    """Whether two fits differ by a bias that matters, and not by weighing subjects differently.
+
+    That alone moves many coefficients a little, even when values are missing completely at random.
+    Its size shows in how differently each subject pulls on the two fits, as in Hausman's test.
+    """
+    assert own.equations is not None and freer.equations is not None
+    root = np.linalg.inv(np.linalg.cholesky(own.cov)).T  # to units of standard errors
+    pulls = (freer.equations().influence - own.equations().influence)[0] @ root
+    change, noise = (freer.params - own.params) @ root, pulls.T @ pulls
+    chi2 = change @ np.linalg.pinv(noise, 1e-8, hermitian=True) @ change
+    is_real = chdtrc(np.linalg.matrix_rank(noise, rtol=1e-8), chi2) < LEVEL
+    return bool(is_real and change @ change - np.trace(noise) > MATTERS**2)
+
+
 @estimator
 def mmrm(
     formula: str,
@@ -116,7 +133,7 @@ def mmrm(
     by: str | None = None,
     reml: bool = True,
     df: str = "satterthwaite",
-    se: str = "model",
+    se: str | None = "model",
     types: Types = None,
 ) -> MMRMResult:
     """Fit a linear model to repeated measures, with a covariance matrix between the visits.
@@ -155,6 +172,7 @@ def mmrm(
     >>> fit.covariance.shape
     (6, 6)
     """
+    se = se or "model"
     one_of("covariance", covariance, COVARIANCES)
     one_of("kind of degrees of freedom", df, ["satterthwaite", "kenward-roger"])
     if (adjusts := df == "kenward-roger") and (se != "model" or not reml):
@@ -175,6 +193,7 @@ def mmrm(
             f"{len(visits.times):,} values. For irregular times, use md.mixed."
         )
 
+    warn_of_unused_values(analysis)
     return MMRMResult(
         *_fit(analysis, visits, covariance, by, reml, adjusts), visits, covariance, by
     )
@@ -199,7 +218,7 @@ def _fit(
             if covariance in BY_LAG
             else np.unique(visits.visit[rows.used])
         )
-        times, (columns, scale) = visits.times[kept], standardised(rows)
+        times, (columns, scale) = visits.times[kept], with_residuals(rows)
         visit = np.searchsorted(kept, visits.visit[rows.used])
         visit += len(kept) * groups[rows.study, rows.used]  # each group's visits are others
         clusters = by_visit(columns, rows.subject, visit, len(kept) * len(levels))
@@ -229,8 +248,9 @@ def _fit(
         )
 
     label += f", by {by}" * bool(by)
-    method = Method(f"MMRM, {label}", AT_RANDOM, phrase="a mixed model for repeated measures")
-    return fit_studies(analysis, fit, method, visits)
+    phrase = "a mixed model for repeated measures"
+    method = Method(f"MMRM, {label}", AT_RANDOM.format("missed visits"), phrase=phrase)
+    return fit_studies(analysis, fit, method, "subjects", visits)
 
 
 def _groups(analysis: Analysis, visits: Visits, by: str | None) -> tuple[Array, tuple[object, ...]]:
