@@ -18,6 +18,7 @@ from mdteach.numerics.glm import safe_exp
 from mdteach.results.result import Result
 
 MAX_TIMES, USUAL_TIMES = 500, 50
+CELLS_AT_ONCE = 500_000  # rows times times: censoring weights make up to 50 rows of each subject
 
 
 def survival(
@@ -91,35 +92,42 @@ def _log_hazards(fit: Result, values: dict[str, Any], times: Array) -> Result:
     sets, steps = fitted.sets, fitted.steps[0]
     strata = np.zeros(weights.shape, dtype=int) if analysis.strata is None else analysis.strata
     stratum, count = sets.sort(strata[:, None])[0, 0], strata.max() + 1
-    reached = sets.sort(analysis.y[:, None, :, TIME])[0, 0, :, None] <= times * (1 + 1e-9)
-    baseline = sum_by_group(reached * steps[:, None], stratum, count)
+    ends = sets.sort(analysis.y[:, None, :, TIME])[0, 0, :, None]
+    pulls = np.linalg.solve(fitted.derivatives()[2], fitted.scores())
 
     ((studies, counts),) = population.versions()
     design, shares = design_at(analysis, values, studies), counts / counts.sum()
     x = (design.x[0] - centre)[:, columns]
     own = np.zeros(len(x), dtype=int) if design.strata is None else design.strata[0]
     risks = safe_exp(x @ coef + np.ravel(design.offset) - fitted.top[0])[:, None]
-    each = np.exp(-risks * baseline[own])
-    mean, pull = shares @ each, shares[:, None] * risks * each
 
-    # How far S falls for a unit of each step of the baseline hazard, and of each coefficient.
-    by_step = (reached * sum_by_group(pull, own, count)[stratum]).T
-    by_coef = (pull * baseline[own]).T @ x - (by_step * steps) @ fitted.means[0].T
-    per_risk = (by_step / fitted.at_risk)[None]
-    moves = sets.mean_of_ties(per_risk) - fitted.risks[:, None] * sets.while_at_risk(
-        per_risk * sets.share[:, None] / fitted.at_risk[:, None]
-    )
-    moves += by_coef @ np.linalg.solve(fitted.derivatives()[2], fitted.scores())
-    influence = sets.unsort(moves * sets.weights[:, None])[0].T
-    influence = by_unit(influence, analysis.clusters, analysis.survey)
-    sampled = by_unit(shares[:, None] * (each - mean), None, analysis.survey)
-    cov = influence.T @ influence + sampled.T @ sampled
+    def at(times: Array) -> tuple[Array, Array]:
+        """S at these times, and its variance."""
+        reached = ends <= times * (1 + 1e-9)
+        baseline = sum_by_group(reached * steps[:, None], stratum, count)
+        each = np.exp(-risks * baseline[own])
+        mean, pull = shares @ each, shares[:, None] * risks * each
 
+        # How far S falls for a unit of each step of the baseline hazard, and of each coefficient.
+        by_step = (reached * sum_by_group(pull, own, count)[stratum]).T
+        by_coef = (pull * baseline[own]).T @ x - (by_step * steps) @ fitted.means[0].T
+        per_risk = (by_step / fitted.at_risk)[None]
+        moves = sets.mean_of_ties(per_risk) - fitted.risks[:, None] * sets.while_at_risk(
+            per_risk * sets.share[:, None] / fitted.at_risk[:, None]
+        )
+        moves += by_coef @ pulls
+        influence = sets.unsort(moves * sets.weights[:, None])[0].T
+        influence = by_unit(influence, analysis.clusters, analysis.survey)
+        sampled = by_unit(shares[:, None] * (each - mean), None, analysis.survey)
+        return mean, (influence**2).sum(axis=0) + (sampled**2).sum(axis=0)
+
+    size = max(1, CELLS_AT_ONCE // len(ends))
+    mean, variance = np.hstack([at(times[k : k + size]) for k in range(0, len(times), size)])
     kept = np.flatnonzero(mean < 1 - 1e-12)
     if not len(kept):
         raise DataError("There was no event by any of these times. Choose later ones.")
     mean = mean[kept].clip(1e-300)
     slope = 1 / (mean * np.log(mean))
-    cov = cov[np.ix_(kept, kept)] * np.outer(slope, slope)
+    cov = np.diag(variance[kept] * slope**2)  # the times are never tested together
     df = np.full(len(kept), fit.df.min() if analysis.survey else np.inf)
     return fit.derived(kept.tolist(), np.log(-np.log(mean)), cov, df)

@@ -73,14 +73,14 @@ def test_a_curves_interval_is_that_of_the_jackknife():
     assert (lower - centre) / 1.959964 == pytest.approx(np.linalg.norm(moves), rel=1e-3)
 
 
-def true_survival(stage, years):
+def true_survival(stages, years):
     everyone = md.datasets.cohort(400_000, complete=True)
-    risk = np.exp(0.04 * (everyone.age - 60) + 0.6 * everyone.marker + stage)
-    return np.exp(-((years / 14) ** 1.3) * risk).mean()
+    risk = np.exp(0.04 * (everyone.age - 60) + 0.6 * everyone.marker)
+    return [np.exp(-((years / 14) ** 1.3) * risk * np.exp(stage)).mean() for stage in stages]
 
 
 def test_pooled_curves_find_the_truth_that_complete_cases_miss():
-    df, truth = md.datasets.cohort(8000), [true_survival(s, 3) for s in (0, 0.5, 1)]
+    df, truth = md.datasets.cohort(8000), true_survival([0, 0.5, 1], 3)
     pooled = md.survival(md.mi(COX, df, m=5, rng=1), "stage", times=3)
     assert ((pooled.survival - truth).abs() < (pooled.upper - pooled.lower) * 0.75).all()
     assert (md.survival(md.listwise(COX, df), "stage", times=3).lower > truth).all()
@@ -123,3 +123,10 @@ def test_censoring_weights_cover():
         partial(censored_by_frailty, n=500), "Surv(time, dead) ~ arm", {"arm": -0.5}
     )
     assert_covers(scenario, partial(md.ipw, censoring="frail * arm"), 1000)
+
+
+def test_a_curve_is_the_same_a_few_times_at_once(monkeypatch):
+    fit = md.listwise(COX, DF)
+    whole = md.survival(fit, "stage", times=[1, 2, 3])
+    monkeypatch.setattr("mdteach.methods.survival.CELLS_AT_ONCE", 2 * len(DF))
+    pd.testing.assert_frame_equal(md.survival(fit, "stage", times=[1, 2, 3]), whole)
