@@ -1,4 +1,4 @@
-"""Point out values that look like codes for a gap. Only the user can say that they are."""
+"""Point out values that look like codes for a missing value. Only the user can be sure."""
 
 from itertools import takewhile
 from typing import Any
@@ -32,6 +32,9 @@ def is_code(values: Array, codes: list[Any]) -> Array:
 
 def suspected_numbers(values: Array) -> list[float]:
     """The usual codes that lie well away from the other values, or that pile up among them."""
+    ends = [extreme.reduce(values, axis=None, initial=np.nan) for extreme in (np.fmin, np.fmax)]
+    if USUAL_CODES.isdisjoint(ends) and not ends[1] > 999:  # which spares most columns a sort
+        return []
     distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
     low, high = (
         list(takewhile(USUAL_CODES.__contains__, side.tolist()))

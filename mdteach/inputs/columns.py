@@ -1,6 +1,7 @@
 """Choose variables when no formula names them, and check that they can be modelled together."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -18,11 +19,11 @@ RECORD_NAMES = re.compile(
 GROUP_NAMES = ("usubjid", "subjid", "person", "cluster", "school", "household", "family")
 
 
-def usable_variables(studies: Studies, columns: Names) -> list[Variable]:
-    """The named columns or, by default, all but dates, identifiers and free text."""
+def usable_variables(studies: Studies, columns: Names, aside: Sequence[str] = ()) -> list[Variable]:
+    """The named columns or, by default, all but dates, identifiers and free text, and `aside`."""
     if columns is not None and name_list(columns):
         return [studies[name] for name in name_list(columns)]
-    variables, ignored = variables_and_others(studies, [])
+    variables, ignored = variables_and_others(studies, list(aside))
     if ignored:
         warn(f"Left out, as dates, identifiers or free text: {listing(ignored)}.")
     return variables

@@ -103,12 +103,25 @@ def evaluate(factor: Factor, studies: Studies) -> Values:
         contrasts = result.contrasts if isinstance(result, Categories) else None
         parts = _parts(factor.text, result, pd.RangeIndex(len(seen))[rows])
     except Exception as error:
-        raise DataError(f"The term {factor.text} cannot be computed: {error}") from error
+        why = _why_not(error, [studies[name] for name in factor.variables])
+        raise DataError(f"The term {factor.text} cannot be computed: {why}") from error
     values = Values(
         [_spread(name, part, factor, studies) for name, part in parts.items()], contrasts
     )
     studies.levels_of.setdefault(factor.text, values.levels)
     return values
+
+
+def _why_not(error: Exception, variables: list[Variable]) -> str:
+    """The commonest cause is arithmetic on a questionnaire's items, whose values have labels."""
+    labels = [variable for variable in variables if variable.levels is not None]
+    if not labels or not isinstance(error, TypeError):
+        return str(error)
+    return (
+        f"{labels[0].name!r} holds labels, such as {listing(labels[0].levels or (), 2)}, where "
+        "the term may need numbers. Read a Stata, SPSS or SAS file with labels=False, or give each "
+        f"label its score with data[{labels[0].name!r}].map(scores).astype(float). ({error})"
+    )
 
 
 def _parts(text: str, result: Any, rows: pd.Index) -> dict[str, pd.Series]:

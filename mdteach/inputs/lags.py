@@ -20,7 +20,7 @@ def with_lags(studies: Studies, formula: Formula, subject: str, time: str) -> St
     for name in formula.variables:
         source, steps = formula.lags.get(name, (name, 0))
         rows = np.where(late, grid[visits.subject, np.maximum(visits.visit - steps, 0)], -1)
-        variables.append(without_unused_levels(replace(studies.take(rows)[source], name=name)))
+        variables.append(replace(studies.take(rows)[source], name=name).trimmed())
     lagged = studies.afresh(variables)
     lagged.lagged = {name: source for name, (source, _) in formula.lags.items()}
     return lagged

@@ -123,7 +123,9 @@ def to_variable(name: str, column: Any, studies: int, declared: str | None = Non
     """Convert and check a column that holds `studies` data sets end to end."""
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "fiub" and declared is None:
         values = column if isinstance(column, np.ndarray) else column.to_numpy()
-        return _numeric(name, values.astype(float, copy=False).reshape(studies, -1), None)
+        return _numeric(
+            name, values.astype(float, order="C", copy=False).reshape(studies, -1), None
+        )
 
     column = column if isinstance(column, pd.Series) else pd.Series(column.ravel())
     content = pd.api.types.infer_dtype(column, skipna=True)

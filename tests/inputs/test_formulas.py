@@ -80,3 +80,10 @@ def test_a_labelled_outcome_says_which_level_counts():
 def test_refusals(formula, family, message):
     with pytest.raises(md.DataError, match=message):
         md.listwise(formula, people(), family=family)
+
+
+def test_adding_up_labelled_items_names_the_item_and_the_remedy():
+    answers = pd.Categorical.from_codes([0, 1, 2, 1, 0], ["Never", "Often", "Always"], ordered=True)
+    df = pd.DataFrame({"q1": answers, "q2": answers[::-1], "age": range(5)})
+    with pytest.raises(md.DataError, match=r"'q1' holds labels, such as 'Never'.*its score"):
+        md.listwise("I(q1 + q2) ~ age", df)
