@@ -129,7 +129,7 @@ def _parser() -> argparse.ArgumentParser:
 
     grade = commands.add_parser(
         "grade",
-        help="mark a folder of notebooks and bundles",
+        help="mark a download from Canvas or Moodle, or a folder",
         description="Rerun and mark each submission. This runs learners' code, and is no sandbox.",
     )
     grading.add_arguments(grade)
