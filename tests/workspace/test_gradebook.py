@@ -36,6 +36,7 @@ from tests.workspace.classes import (
 
 FUNCTION, OTHER_FUNCTION, *_ = (key for key in KEYS.values() if isinstance(key, Function))
 OTHERS = [name for name, key in KEYS.items() if not isinstance(key, Function)]
+TWO_MODULES = ("exercises/02", "exercises/07")
 LINGERING = "import time; time.sleep(654.321)"
 
 
@@ -132,11 +133,14 @@ def test_a_fault_costs_only_its_own_answer(monkeypatch):
 
 @pytest.mark.slow
 def test_the_solutions_score_everything_and_the_learners_edition_nothing(capsys):
-    for name in ("solutions", "learner"):
-        put(Path("class", name), edition(name))
+    """Two modules will do, since tests/end_to_end runs the solutions of all in a kernel."""
+    solutions = {k: v for k, v in edition("solutions").items() if k.startswith(TWO_MODULES)}
+    put(Path("class/solutions"), edition("learner") | solutions)
+    put(Path("class/learner"), edition("learner"))
     rows = grade()
-    assert (rows["solutions"]["percent"], rows["learner"]["percent"]) == ("100.0", "0.0")
-    assert (rows["solutions"]["notes"], rows["learner"]["notes"]) == ("", "")
+    marks = {name: mark for name, mark in rows["solutions"].items() if "-" in name}
+    assert marks == {name: str(int(name[0] in "27")) for name in marks}
+    assert rows["learner"]["percent"] == "0.0" and not any(row["notes"] for row in rows.values())
     assert {name.partition("-")[0] for name in rows["learner"] if "-" in name} == set("12345678")
     assert "Also handed in: '1.1'" in capsys.readouterr().out
 
