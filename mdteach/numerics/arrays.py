@@ -15,7 +15,8 @@ PRODUCT_CELLS_AT_ONCE = 50_000
 
 def zero_gaps(values: Array) -> Array:
     """Replace NaN by 0, so that a missing value adds nothing to a sum."""
-    return np.where(np.isnan(values), 0.0, values)
+    # Both skip NaN. Scattered missing values make np.where several times slower, since it branches.
+    return np.fmax(values, 0.0) + np.fmin(values, 0.0)
 
 
 def observed_mean(values: Array, axis: int = -1) -> Array:
