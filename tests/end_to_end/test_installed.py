@@ -18,17 +18,23 @@ from tests.end_to_end.conftest import run
 pytestmark = pytest.mark.slow
 
 
+def built_wheel(repository, folder):
+    run(sys.executable, "-m", "build", "--outdir", folder, repository)
+    (wheel,) = folder.glob("*.whl")
+    return wheel
+
+
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_the_package_carries_the_course(source, repository, installed, tmp_path):
-    package = f"git+{repository.as_uri()}"
-    if source == "wheel":
-        run(sys.executable, "-m", "build", "--outdir", tmp_path, repository)
-        (package,) = tmp_path.glob("*.whl")
+def test_the_package_installs_and_starts(source, repository, installed, home, tmp_path):
+    package = (
+        built_wheel(repository, tmp_path) if source == "wheel" else f"git+{repository.as_uri()}"
+    )
     run(installed / "pip", "install", "--force-reinstall", "--no-deps", package)
-    run(installed / "mdteach", "start", "work", "--no-launch", cwd=tmp_path)
-    assert all((tmp_path / "work" / notebook.path).is_file() for notebook in notebooks())
+    with lab(["mdteach", "start", "work", "--"], home) as (page, _):
+        expect(notebook(page).locator("h1").first).to_contain_text("Missing data")
+    assert all((tmp_path / "work" / each.path).is_file() for each in notebooks())
     code = "import mdteach; print(mdteach.__file__, mdteach.check('2.1-coverage', 'b'))"
-    said = run(installed / "python", "-c", code, cwd=tmp_path / "work")
+    said = run(installed / "python", "-c", code, cwd=tmp_path / "work", env=home)
     assert said.startswith(str(installed.parent)) and "Correct" in said
 
 
