@@ -47,24 +47,26 @@ def typed(
 ) -> pd.Series:
     """`cells` is text, indexed by row number. `codes` and `marks` both mean a missing value."""
     gaps = ["", *map(as_text, [*marks, *codes])]
-    numbers = _plain_numbers(pa.array(cells.array), gaps, decimal, separator)
-    if numbers is None:  # only now is it worth looking closely at each distinct cell
-        which, distinct = pd.factorize(cells)
+    # Most columns repeat a few values, so each distinct cell is read once. Arrow is quicker here.
+    column = pa.table([cells.array], [""])[0].combine_chunks().dictionary_encode()
+    which, distinct = column.indices.to_numpy(), column.dictionary
+    numbers = _plain_numbers(distinct, gaps, decimal, separator)
+    if numbers is None:  # only now is it worth looking closely
         first_rows = cells.index[np.maximum.accumulate(which).searchsorted(range(len(distinct)))]
-        cells = tidied(pd.Series(distinct, first_rows, name=cells.name))
+        cells = tidied(distinct.to_pandas().set_axis(first_rows).rename(cells.name))
         text = cells.mask(cells.isin(gaps))
         if (numbers := _written_numbers(text, decimal, separator)) is None:
             _refuse_doubtful_na(cells, text, codes)
             return pd.Series(_not_numbers(text).array.take(which), copy=False)
-        numbers = numbers[which]
     numbers = np.where(is_code(numbers, codes), np.nan, numbers) if codes else numbers
     whole = (numbers == np.trunc(numbers)).all() and np.abs(numbers).max() <= 2**53
-    return pd.Series(numbers.astype("int64") if whole else numbers, copy=False)
+    return pd.Series((numbers.astype("int64") if whole else numbers).take(which), copy=False)
 
 
 def _parsed(text: pa.Array) -> Array | None:
     """None unless every cell is a finite number, as programs write them."""
     with suppress(pa.ArrowInvalid):
+        text[:50].cast(pa.float64())  # fail early
         cells = text.cast(pa.float64())
         numbers = cells.to_numpy(zero_copy_only=False)
         if np.isfinite(numbers).sum() + cells.null_count == len(numbers):
@@ -75,27 +77,20 @@ def _parsed(text: pa.Array) -> Array | None:
 def _plain_numbers(
     cells: pa.Array, gaps: list[str], decimal: str | None, separator: str
 ) -> Array | None:
-    """The common case: numbers that can be read in only one way. It is quicker without pandas."""
-    if decimal == "," or (len(cells) > 1000 and _parsed(_without(cells[:50], gaps)) is None):
-        return None  # the top of a long column is enough to rule most text out
-    text = _without(cells, gaps)
-    if (numbers := _parsed(text)) is None:
+    """The common case: numbers that can be read in only one way."""
+    absent = pc.is_in(cells, pa.array(gaps, cells.type))
+    text = pc.if_else(absent, pa.scalar(None, cells.type), cells)
+    if decimal == "," or (numbers := _parsed(text)) is None:
         return None
     if not (numbers > np.floor(numbers)).any():
-        distinct = text.unique()
-        if pc.any(pc.match_substring_regex(distinct, f"^(?:{IDENTIFIER})$")).as_py():
+        if pc.any(pc.match_substring_regex(text, f"^(?:{IDENTIFIER})$")).as_py():
             return None
-        if not pc.any(pc.match_substring(distinct, ".")).as_py():
+        if not pc.any(pc.match_substring(text, ".")).as_py():
             return numbers
     if decimal or separator in ", ":
         return numbers
     ambiguous = all(map(re.compile(NUMBER[","]).fullmatch, text[:200].drop_null().to_pylist()))
     return None if ambiguous else numbers
-
-
-def _without(cells: pa.Array, gaps: list[str]) -> pa.Array:
-    absent = pc.is_in(cells, pa.array(gaps, cells.type))
-    return pc.if_else(absent, pa.scalar(None, cells.type), cells)
 
 
 def _written_numbers(text: pd.Series, decimal: str | None, separator: str) -> Array | None:

@@ -26,7 +26,7 @@ from mdteach.inputs.files.table import Cells
 from mdteach.inputs.studies import MAX_ROWS, check_size
 
 MAX_BYTES, BLOCK = 2_000_000_000, 2**20
-BYTES_AT_ONCE = 2**17  # Arrow is thrice as quick on parts that stay in the cache
+BYTES_AT_ONCE = 2**18  # Arrow is thrice as quick on parts that stay in the cache
 SEPARATORS = "\t;|,"  # commas last, since they may be decimal marks
 SAMPLE_ROWS, SAMPLE_CHARACTERS = 80, 2_000_000
 
