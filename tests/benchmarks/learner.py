@@ -18,7 +18,9 @@ from mdteach.workspace.outline import course_root, notebooks
 from tests.benchmarks.timing import python_seconds
 from tests.workspace import classes
 
-HEADINGS = ["What", "Measured", "Budget", ""]
+HEADINGS = ["What", "Measured", "Budget"]
+MARKING = "Marking 30 submissions of module 1"
+FIRST_FIT = "import mdteach as md; md.mi('TotChol ~ Age + Pulse', md.datasets.nhanes(), rng=1)"
 # Runs cells as a kernel does, without the kernel's messages.
 RUN_CELLS = """
 import sys, IPython
@@ -45,11 +47,11 @@ def in_new_process(code, *arguments, folder=None):
 
 def row(name, *measures):
     """Each measure is (value, budget, unit)."""
+    met = all(value <= budget for value, budget, _ in measures)
     return (
-        name,
+        name + " (**missed**)" * (not met),
         ", ".join(f"{value:.3g} {unit}" for value, _, unit in measures),
         ", ".join(f"{budget:g} {unit}" for _, budget, unit in measures),
-        "met" if all(value <= budget for value, budget, _ in measures) else "MISSED",
     )
 
 
@@ -79,11 +81,15 @@ def marking_seconds():
 
 def rows(chosen):
     compileall.compile_dir(course_root() / "mdteach", quiet=1)
-    if chosen("import mdteach"):
-        seconds = statistics.median(in_new_process("import mdteach")[0] for _ in range(5))
-        yield row("import mdteach", (seconds, 1, "s"))
-    if chosen(label := "Marking 30 submissions of module 1"):
-        yield row(label, (marking_seconds(), 120, "s"))
+    for label, code, budget in [
+        ("import mdteach", "import mdteach", 1),
+        ("import mdteach, and a first md.mi", FIRST_FIT, 2),
+    ]:
+        if chosen(label):
+            seconds = statistics.median(in_new_process(code)[0] for _ in range(3))
+            yield row(label, (seconds, budget, "s"))
+    if chosen(MARKING):
+        yield row(MARKING, (marking_seconds(), 120, "s"))
     for name in sorted(set(md.widgets.__all__) - {"Player"}):
         if chosen(label := f"Widget {name}"):
             times = list(slider_times(getattr(md.widgets, name)()))
@@ -97,4 +103,4 @@ def rows(chosen):
                 *(c.source for c in cells if c.cell_type == "code"),
                 folder=(course_root() / notebook.path).parent,
             )
-            yield row(label, (seconds, 20, "s"), (peak, 600, "MB"))
+            yield row(label, (seconds, 20, "s"), (peak, 450, "MB"))

@@ -6,10 +6,12 @@ import statsmodels.api as sm
 import statsmodels.formula.api as smf
 
 FITS = {"gaussian": smf.ols, "binomial": smf.logit, "poisson": smf.poisson}
+# Our Poisson errors are robust by default. HC0 is the nearest that statsmodels has, and is cheaper.
+OPTIONS = {"gaussian": {}, "binomial": {"disp": 0}, "poisson": {"disp": 0, "cov_type": "HC0"}}
 
 
 def regression(formula, data, family="gaussian"):
-    return FITS[family](formula, data).fit(**{} if family == "gaussian" else {"disp": 0}).bse
+    return FITS[family](formula, data).fit(**OPTIONS[family]).bse
 
 
 def gee(formula, data, **options):
@@ -34,7 +36,6 @@ def indicator(formula, data):
 
 
 def filled_once(formula, data, **options):
-    from sklearn.experimental import enable_iterative_imputer  # noqa: F401
     from sklearn.impute import IterativeImputer, SimpleImputer
 
     imputer = IterativeImputer(max_iter=1, **options) if options else SimpleImputer()

@@ -1,4 +1,4 @@
-"""Every other method, on data of many shapes. Each should be no slower than its peers."""
+"""Every other method, on data of many shapes. Each should be twice as fast as its peers."""
 
 import tempfile
 from functools import partial
@@ -20,12 +20,15 @@ MODEL, NACC = f"y ~ {TERMS}", md.datasets.formula("nacc")
 LONG, SLOPES = {"subject": "id", "time": "visit"}, "y ~ arm * month"
 TRIAL = LONG | {"arm": "arm", "reference": 0, "rng": 1}
 FILLED = ("bmi", "income")
+FOLDER = tempfile.TemporaryDirectory()
 
 
 def regression(name, formula, family, data):
     r = f"lm({formula}, d)" if family == "gaussian" else f"glm({formula}, {family}, d)"
     python = {"statsmodels": partial(peers.regression, formula, family=family)}
     ours = partial(md.listwise, formula, family=family)
+    if family == "poisson":  # our default errors are robust, so the peers give those too
+        return Race(name, ours, data, ("glm + sandwich", f"sandwich::vcovHC({r})"), python)
     return Race(name, ours, data, (r.partition("(")[0], f"summary({r})"), python)
 
 
@@ -54,10 +57,19 @@ def lavaan(formula):
     return "lavaan", f'lavaan::sem("{formula}", d, {LAVAAN})'
 
 
-def saved(k):
-    path = Path(tempfile.mkdtemp(), "study.csv")
-    survey(*FILLED)(k).round(2).to_csv(path, index=False)
-    return path
+def saved(data):
+    def make(k):
+        path = Path(FOLDER.name, "study.csv")
+        data(k).round(2).to_csv(path, index=False)
+        return path
+
+    return make
+
+
+def thirty_columns(k):
+    """Measurements, whole numbers and labels."""
+    rows = 200_000
+    return pd.concat([survey(*FILLED, rows=rows)(k), 50 + 10 * wide(rows, 21)(k)], axis=1)
 
 
 def pooled_fit(k):
@@ -82,8 +94,17 @@ def own_data(rng):
     )
 
 
+# md.read checks every cell as text, so it may take three times as long.
+READING = Race(
+    "Read a CSV file, 200,000 x 30",
+    md.read,
+    saved(thirty_columns),
+    python={"pandas": pd.read_csv},
+    targets=(1, 1 / 3),
+    grows=False,
+)
 DESCRIBING = [
-    Race("Read a CSV file, 3,000 x 9", md.read, saved),
+    Race("Read a CSV file, 3,000 x 9", md.read, saved(survey(*FILLED))),
     Race(
         "Patterns, 3,000 x 20", md.patterns, wide(3000, 20), ("mice", "mice::md.pattern(d, FALSE)")
     ),
