@@ -69,8 +69,13 @@ class KnownRows:
         coef = self._coefficients(y)
         triangles = np.array([triangle for triangle, _ in self._factors])
         root = invert_triangles(triangles).reshape(self.products.shape) * self._kept[..., None]
-        residuals = y - self.times(coef)
-        return LeastSquares(coef, root, np.vecdot(residuals, residuals), ~self._kept)
+        if self.outcome is None:
+            rss = np.square(y - self.times(coef)).sum(axis=-1)
+        else:
+            residual = -coef  # as weights on the columns
+            residual[..., : len(self.outcome)] += self.outcome
+            rss = np.maximum(np.vecdot(residual, np.matvec(self.products, residual)), 0)
+        return LeastSquares(coef, root, rss, ~self._kept)
 
     def resampled(self, y: Array, counts: Array) -> Array:
         """The coefficients for a bootstrap sample: one Newton step from those for all the rows."""

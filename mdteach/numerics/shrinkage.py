@@ -64,8 +64,8 @@ class Posterior:
             return value - np.vdot(away, away) / 2, np.append(by_intercept, score)
 
         start = np.append(self.intercepts + np.log(growth), self.position + centre / information)
-        # It stops when a typical coefficient is within a tenth of its standard error.
-        theta = quasi_newton(objective, start, np.append(counts, information), len(start) / 100)
+        # The last step is taken when a typical coefficient is within a fifth of a standard error.
+        theta = quasi_newton(objective, start, np.append(counts, information), len(start) / 25)
         position = _centred(theta[levels:].reshape(centre.shape))
         return replace(self, intercepts=theta[:levels], position=position)
 

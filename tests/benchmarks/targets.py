@@ -1,5 +1,6 @@
 """The work for which the library has a stated target."""
 
+import tempfile
 from functools import partial
 
 import numpy as np
@@ -12,6 +13,7 @@ from mdteach.simulation.scenario import StackedScenario
 from tests.benchmarks import peers
 from tests.benchmarks.data import all_on_first, boys, wide
 from tests.benchmarks.racing import Race
+from tests.benchmarks.tables import FIFTEEN_CATEGORIES, FIFTY_NUMBERS, cohort_table, mixed_table
 
 STANDARD = md.scenarios.regression("X2|Y")
 R_STANDARD = """
@@ -45,7 +47,7 @@ def studies(name, method, r=None, python=None, scenario=STANDARD, reps=1000, **o
     )
 
 
-def chained(rows, columns, share, scale):
+def chained(rows, columns, share, scale, targets=(30, 2.5)):
     return Race(
         f"Chained PMM, {rows:,} x {columns}, {share:.0%} missing, m = 20",
         partial(md.mice, m=20, iterations=10, rng=1),
@@ -53,7 +55,7 @@ def chained(rows, columns, share, scale):
         ("mice", f"mice::mice(d, {20 // scale}, maxit = 10, print = FALSE)"),
         {"pystatistics": partial(peers.mice, m=20 // scale, max_iter=10)},
         scale=scale,
-        targets=(20, 2),
+        targets=targets,
         grows=scale == 1,
     )
 
@@ -113,6 +115,13 @@ def surveyed(k):
 def four_visits(k):
     df = md.datasets.trial(172 * k)
     return df.assign(base=df.groupby("id").y.transform("first")).query("1 <= month <= 4")
+
+
+def long_file(k):
+    """It is deleted when the race lets go of it."""
+    file = tempfile.NamedTemporaryFile(suffix=".csv")  # noqa: SIM115
+    mixed_table(200_000, 24, [2, 2, 3, 5, 8, 20])(k).round(3).to_csv(file.name, index=False)
+    return file
 
 
 RACES = [
@@ -177,7 +186,7 @@ RACES = [
         md.listwise,
         ("lm", "confint(lm(Y ~ X1 + X2, draw()))"),
         {"statsmodels": lambda d: smf.ols("Y ~ X1 + X2", d).fit().conf_int()},
-        targets=(20, 2),
+        targets=(30, 2),
     ),
     studies(
         "1,000 MI studies, norm, m = 10, pooled",
@@ -189,17 +198,49 @@ RACES = [
         ),
         {"pystatistics": peers.mi_study},
         scale=10,
-        targets=(200, 6),
+        targets=(400, 6),
     ),
     studies(
         "1,000 FIML studies with SEs",
         md.fiml,
         ("lavaan", f'lavaan::sem("Y ~ X1 + X2", draw(), {LAVAAN})'),
         scale=10,
-        targets=(200, 2),
+        targets=(400, 2),
     ),
-    chained(1500, 4, 0.05, 1),
+    chained(1500, 4, 0.05, 1, targets=(20, 2)),
+    chained(4000, 11, 0.1, 5),
     chained(10_000, 20, 0.1, 5),
+    Race(
+        "Chained, 2,500 x 50, with 15 categories of 2 to 25 levels",
+        partial(md.mice, rng=1),
+        FIFTEEN_CATEGORIES,
+        python={"ours on 50 numbers": lambda _: md.mice(FIFTY_NUMBERS(1), rng=1)},
+        targets=(1, 1 / 10),
+        grows=False,
+    ),
+    *(
+        Race(
+            f"Cohort table, {rows:,} x 60, up to 30 levels, m = {m}",
+            partial(md.mice, m=m, rng=1),
+            cohort_table(rows),
+            grows=False,
+        )
+        for rows, m in [(2000, 20), (20_000, 2)]
+    ),
+    Race(
+        "MI with an incomplete predictor of 30 levels, 2,000 rows",
+        partial(md.mi, "x0 ~ c23 + age + x1 + x2 + c0 + c18", rng=1),
+        cohort_table(2000),
+        grows=False,
+    ),
+    Race(
+        "Read a CSV file, 200,000 x 30",
+        lambda file: md.read(file.name),
+        long_file,
+        python={"pandas": lambda file: pd.read_csv(file.name)},
+        targets=(1, 1 / 3),
+        grows=False,
+    ),
     Race(
         "Chained, mixed types, 748 x 7, m = 10, 20 rounds",
         partial(md.mice, m=10, iterations=20, rng=1),

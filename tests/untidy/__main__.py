@@ -1,6 +1,6 @@
 """Coverage on untidy data, beside R's mice: python -m tests.untidy [SECTION ...]
 
-The sections are designs, further, mice, flaws and ranks. The third needs Rscript, with mice.
+The sections are designs, further, levels, mice, flaws and ranks. mice needs Rscript, with mice.
 """
 
 import io
@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 import mdteach as md
+from tests.untidy import many_levels
 from tests.untidy.designs import DESIGNS, LAST, MEASURED_ONCE, VISITS, design, trial
 from tests.untidy.further import FURTHER
 
@@ -118,9 +119,16 @@ def ranks():
             print(f"| {name} | {agree} of {SAMPLES} |", flush=True)
 
 
+def levels():
+    for name, (incomplete, reps, rounds) in many_levels.DESIGNS.items():
+        found = many_levels.study(incomplete, reps, terms={}, iterations=rounds)
+        print(f"{name}\n{found.round(2)}", flush=True)
+
+
 SECTIONS = {
     "designs": partial(coverage, DESIGNS),
     "further": partial(coverage, FURTHER),
+    "levels": levels,
     "mice": mice,
     "flaws": flaws,
     "ranks": ranks,

@@ -16,10 +16,11 @@ BY_SITE = FIXED.normal(scale=0.7, size=(SITES, JOBS))
 BY_REGION = FIXED.normal(scale=1.2, size=(REGIONS, JOBS))
 SHARES = ["commonest job", "five rarest jobs", "smokers", "top grade", "job 1 in region 0"]
 SLOPES = ["x", "z", "sex", "smokes", "grade"]
-INCOMPLETE = {
-    "A category of 20 levels": ["job"],
-    "A binary and an ordered variable": ["smokes", "grade"],
-    "Eight variables": ["job", "smokes", "grade", "x", "z", "site", "sex", "a0"],
+# What is incomplete, the number of studies, and the rounds of each chain.
+DESIGNS = {
+    "A category of 20 levels": (["job"], 100, 1),
+    "A binary and an ordered variable": (["smokes", "grade"], 50, 3),
+    "Eight variables": (["job", "smokes", "grade", "x", "z", "site", "sex", "a0"], 30, 4),
 }
 
 

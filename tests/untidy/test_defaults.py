@@ -229,3 +229,14 @@ def test_power_is_the_share_of_intervals_that_exclude_zero():
     )
     row = md.simulate(scenario, {"it": md.listwise}, reps=2000, rng=1).table.iloc[0]
     assert row.power == pytest.approx(0.798, abs=4 * row.power_mcse)
+
+
+def test_a_log_scale_and_a_straight_line_do_not_feed_each_other():
+    rng, n = np.random.default_rng(1), 600
+    income = np.exp(rng.normal(size=n))
+    df = pd.DataFrame({"income": income, "assets": income + rng.normal(size=n)})
+    df = df.assign(age=rng.normal(size=n))
+    df.loc[:200, ["income", "assets"]] = np.nan
+    imp = md.mice(df, m=5, terms={"income": "log scale"}, rng=1)
+    assert imp.imputed("income").max(axis=None) < 3 * df.income.max()
+    assert imp.imputed("income").mean(axis=None) < 2 * df.income.mean()

@@ -67,7 +67,7 @@ def sentences(imp: Imputations) -> Iterator[str]:
         )
     chosen = "" if imp.settings.terms is not None else ", after a search by BIC"
     for name, labels in imp.terms.items():
-        yield f"The model for {name} also had {terms_in_words(labels)}{chosen}."
+        yield f"The model for {name} also had {joined(dict.fromkeys(map(_term, labels)))}{chosen}."
     if imp.settings.subject and any(method.startswith("2l.") for method in imp.methods.values()):
         slopes = (
             f", with random slopes for {joined(s)}" if (s := name_list(imp.settings.random)) else ""
@@ -78,11 +78,6 @@ def sentences(imp: Imputations) -> Iterator[str]:
         yield f"Imputation was done within the levels of {joined(imp.grouped)}."
     if (rounds := imp.draws.rounds) > 1:
         yield f"Each chain of imputations ran for {rounds} iterations."
-
-
-def terms_in_words(labels: list[str]) -> str:
-    """A model's scale, curves and products."""
-    return joined(dict.fromkeys(map(_term, labels)))
 
 
 def _term(label: str) -> str:

@@ -15,8 +15,10 @@ from mdteach.inputs.errors import DataError, unknown
 from mdteach.methods.imputation.hints import Hints
 from mdteach.methods.imputation.state import Encoding
 from mdteach.numerics.arrays import Array
-from mdteach.numerics.glm import BINOMIAL, solve_quasi
+from mdteach.numerics.categorical import ROUGHLY
+from mdteach.numerics.glm import BINOMIAL, index_objective
 from mdteach.numerics.least_squares import least_squares
+from mdteach.numerics.newton import newton
 
 # The quantiles at which each kind of curve has its knots. The second refines the first.
 KNOTS = {"curve": (0.05, 0.35, 0.65, 0.95), "finer": (0.005, 0.2, 0.5, 0.8, 0.995)}
@@ -116,9 +118,10 @@ def working_outcomes(y: Array, x: Array, kind: str) -> list[tuple[Array, Array]]
         splits = [y > np.abs(np.cumsum(shares) / shares.sum() - 0.5).argmin()]
     found = []
     for split in splits:
-        eta = np.matvec(
-            x, np.nan_to_num(solve_quasi(x, 1.0 * split, present, BINOMIAL, ridge=0.1)[0])
-        )
+        by_row, start = partial(BINOMIAL.by_row, 1.0 * split), np.zeros((len(x), x.shape[-1]))
+        start[:, 0] = np.log((np.vecdot(present, split) + 1) / (np.vecdot(present, ~split) + 1))
+        objective = index_objective(x, present, by_row, 0.0, 0.1 * np.eye(x.shape[-1]))
+        eta = np.matvec(x, newton(objective, start, tolerance=ROUGHLY).path[-1])
         chance = BINOMIAL.mean(eta).clip(0.01, 0.99)
         variance = BINOMIAL.variance(chance)
         found.append((eta + (split - chance) / variance, variance * present))

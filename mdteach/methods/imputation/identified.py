@@ -10,8 +10,9 @@ from mdteach.inputs.errors import DataError, listing
 from mdteach.inputs.factors import gaps_in
 from mdteach.inputs.studies import Studies
 from mdteach.inputs.variables import Variable
-from mdteach.numerics.arrays import Array, as_matrix, standardise, zero_gaps
+from mdteach.numerics.arrays import Array, as_matrix, standardise
 from mdteach.numerics.least_squares import least_squares
+from mdteach.numerics.pairwise_moments import pairwise_correlations
 
 CONVINCING = 10  # rows to spare, past those that any numbers would fit exactly
 
@@ -66,11 +67,8 @@ def refuse_identities(studies: Studies, variables: list[Variable]) -> None:
 
 def _twins(variables: list[Variable]) -> list[list[Variable]]:
     """The pairs that are perfectly correlated where both are observed."""
-    z = standardise(np.array([variable.values[0] for variable in variables]))
-    seen, z = 1.0 * ~np.isnan(z), zero_gaps(z)
-    counts, sums = np.maximum(seen @ seen.T, 1), z @ seen.T
-    spreads, products = z**2 @ seen.T - sums**2 / counts, z @ z.T - sums * sums.T / counts
-    alike = np.triu(products**2 > (1 - 1e-9) * spreads * spreads.T, 1)
+    r, _ = pairwise_correlations(as_matrix([variable.values[0] for variable in variables]))
+    alike = np.triu(r**2 > 1 - 1e-9, 1)
     return [[variables[i], variables[j]] for i, j in np.argwhere(alike)]
 
 

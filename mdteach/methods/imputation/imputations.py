@@ -16,7 +16,7 @@ from mdteach.inputs.studies import Types
 from mdteach.inputs.survey import Survey, SurveyDesign, read_design
 from mdteach.inputs.tables import as_pandas
 from mdteach.methods.conventional.listwise import listwise
-from mdteach.methods.imputation.account import sentences, terms_in_words
+from mdteach.methods.imputation.account import sentences
 from mdteach.methods.imputation.analysing import analyse
 from mdteach.methods.imputation.draws import Draws
 from mdteach.methods.imputation.long_form import from_long, to_long
@@ -83,7 +83,7 @@ class Imputations(Shown):
     @property
     def table_notes(self) -> tuple[str, ...]:
         """What a pooled table says of them."""
-        added = [f"The model for {n} also has {terms_in_words(t)}." for n, t in self.terms.items()]
+        added = [f"The model for {name} also has {', '.join(t)}." for name, t in self.terms.items()]
         return (*self.notes, *self.reasons, *added)
 
     def describe(self) -> list[str]:

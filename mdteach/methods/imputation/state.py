@@ -128,7 +128,7 @@ class LargeState(State):
 
     def whole_rows(self, positions: Array, shared: bool = False) -> Array:
         """These (1, k) rows of each chain, or of the first."""
-        return self.matrix[:, : 1 if shared else None].mT.take(positions[0], axis=-1).mT
+        return self.matrix[:, : 1 if shared else None, positions[0]]
 
     def few_rows(self, positions: Array) -> Array:
         """The same, to read only. A step asks for its incomplete rows three times."""

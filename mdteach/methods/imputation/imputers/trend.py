@@ -16,6 +16,9 @@ from mdteach.numerics.matching import match_ranks
 
 FAR = 0.05  # in residual SDs, between a row's prediction and its donor's
 NEIGHBOURS = 30
+# How far past the observed values a trend may go, in multiples of their range. With no limit, two
+# variables that a row lacks can feed each other, through a log scale or a product, and explode.
+FARTHEST = 2
 FEW_VALUES = 12  # a scale with no more points than this has no others
 
 
@@ -40,7 +43,9 @@ class Possible:
         top = min((t for t in (0, 1, 100) if least >= 0 and 0.9 * t <= most <= t), default=np.inf)
         points, counts = np.unique(values, return_counts=True)
         repeats = np.count_nonzero(counts == 1) < len(values) / 20  # so a new value is unlikely
-        return cls(low, most if heaped[1] or is_scale else top, whole, points if repeats else None)
+        high, reach = most if heaped[1] or is_scale else top, FARTHEST * (most - least)
+        low, high = max(low, least - reach), min(high, most + reach)
+        return cls(low, high, whole, points if repeats else None)
 
     def moved(self, values: Array, by: Array) -> Array:
         """A value stays as it is if it is at a limit, or if moving would take it to one."""
@@ -48,8 +53,6 @@ class Possible:
         if (points := self.points) is not None:
             nearest = points[np.searchsorted((points[1:] + points[:-1]) / 2, moved)]
             moved = np.where((moved > points[0]) & (moved < points[-1]), nearest, moved)
-        if self.low == -self.high == -np.inf:
-            return moved
         inside = (np.minimum(values, moved) > self.low) & (np.maximum(values, moved) < self.high)
         return np.where(inside, moved, values)
 
