@@ -26,7 +26,7 @@ STYLE = """%%html
   .jp-Cell:has(.jp-InputPlaceholder) .jp-Cell-inputWrapper, .jp-WindowedPanel-outer::after,
   .jp-Collapser, .jp-collapseHeadingButton, .jp-InternalAnchorLink,
   .jp-OutputArea-promptOverlay { display: none !important; }
-  .jp-WindowedPanel-outer { overflow: clip; }
+  .jp-WindowedPanel-outer { overflow: hidden auto; }
   .jp-Cell { content-visibility: visible !important; }
   .jp-Cell.jp-deck-mod-onscreen { padding: 0 24px; outline: none; box-shadow: none !important; }
   .jp-Cell:not(.jp-deck-mod-onscreen) { display: none; }
@@ -38,9 +38,12 @@ STYLE = """%%html
     font-size: var(--widget-text) !important; line-height: 1.3 !important;
   }
   .mdteach:has(.widget-image) { --widget-text: 18px; max-height: 96vh; }
-  .mdteach:is(.mdteach-wordy, :has(pre)) { --widget-text: 15px; }
+  .mdteach:is(.mdteach-wordy, :has(pre)) { --widget-text: 15px; --jp-code-font-size: 14px; }
+  .mdteach :is(.widget-slider, .widget-dropdown) { width: 520px !important; }
+  .mdteach :is(.widget-slider, .widget-dropdown) .widget-label { width: 200px !important; }
+  .mdteach .widget-checkbox { width: auto !important; min-width: 200px; padding-right: 16px; }
   .mdteach > * { flex-shrink: 0; }
-  .mdteach > .widget-image { flex-shrink: 1; min-height: 0; max-height: 68vh; object-fit: contain; }
+  .mdteach > .widget-image { flex-shrink: 1; min-height: 0; max-height: 78vh; object-fit: contain; }
 }
 </style>"""
 SHOWS = re.compile(r"md\.plots\.show\(|md\.widgets\.|md\.quiz\(")

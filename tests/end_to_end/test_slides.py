@@ -139,6 +139,7 @@ def test_the_keys_of_a_deck(deck):
     title, _, _, heading, _, quiz, widget, prompt, blank, finished, later, last = range(12)
 
     deck.go("Alt+Shift+R", title)
+    assert page.evaluate("jupyterapp.shell.currentWidget.content.selectedCells.length") == 1
     deck.go("Space", heading)
     deck.go("ArrowLeft", title)
     deck.go("ArrowRight", heading)
@@ -206,6 +207,11 @@ def test_the_keys_of_a_deck(deck):
 def test_every_slide_is_reached_by_keyboard_and_fits(deck, tmp_path):
     problems = {}
     for index in deck.walk():
+        # Lesson 7.2's draft is at its longest with every box ticked.
+        for box in deck.slide.locator(".mdteach-wordy [type=checkbox]").all():
+            before = deck.slide.get_by_role("status").inner_text()
+            box.press("Shift+Space")
+            expect(deck.slide.get_by_role("status")).not_to_have_text(before, use_inner_text=True)
         found = deck.slide.evaluate(CUT_OFF)
         if deck.slide.bounding_box()["height"] < 20:
             found.append("empty")
