@@ -182,6 +182,7 @@ def test_trials_complete_data_and_no_fits():
     )
     assert "jump to reference" in report.paragraph and "staying in the study" in report.paragraph
     assert "The model differs from the main one in WGEE" in report.html
+    assert "y at month 5" in report.html.split("<h2>Sensitivity</h2>")[1].split("<h2>")[0]
     assert "(100.0%) were complete" in md.report(DF.dropna()).paragraph
 
 
@@ -222,6 +223,11 @@ def test_the_main_table_comes_with_its_meaning_and_any_flaw(undrawn):
     assert f"(300 rows, {cohort.dead.sum():.0f} events)" in report.paragraph
     naive = md.ipw(FORMULA, DF, response="Age", se="model")
     assert "plausible.] [This method is flawed" in paragraph(DF, {"IPW": naive})
+
+
+def test_a_dot_in_the_formula_is_spelt_out():
+    df = DF[["TotChol", "Age", "Pulse"]]
+    assert "predictors were Age and Pulse" in paragraph(df, {"A": md.listwise("TotChol ~ .", df)})
 
 
 def test_a_surveys_counts_are_said_to_be_unweighted(undrawn):

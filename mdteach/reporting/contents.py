@@ -105,10 +105,11 @@ def report(
 
     blocks = list(missing_values(people))
     if named:
-        blocks += [*trial_sections(named), *main_analysis(next(iter(named.values())))]
-        blocks += arms_by_visit(named, people)
+        main = next(iter(named.values()))
+        blocks += [*trial_sections(named), *main_analysis(main), *arms_by_visit(named, people)]
     if len(named) > 1:
-        blocks += side_by_side(named, lines[0].focus if lines else None)
+        of_main = [line.focus for line in lines if line.mar.terms == main.terms]
+        blocks += side_by_side(named, next(iter(of_main), None))
     blocks += diagnostics(named)
     blocks += [Text("Sensitivity", 2)] * bool(departures)
     for found, line in zip(departures, lines, strict=True):
@@ -119,7 +120,8 @@ def report(
             if isinstance(found, TippingMap)
             else f"The estimate of {what} and its 95% interval, as delta varies."
         )
-        blocks += [*line.summary().blocks, pictured(found.plot, alt, 4.2)]
+        about = line.account if isinstance(found, TippingMap) else ()
+        blocks += [*line.summary().blocks, *map(Text, about), pictured(found.plot, alt, 4.2)]
     if simulation is not None:
         blocks += [Text("How the methods do in simulation", 2), *simulation.summary().blocks]
     paragraph = methods_paragraph(people, list(named.values()), departures)

@@ -26,7 +26,7 @@ def main_analysis(fit: Result) -> Iterator[Block]:
     summary, meanings = fit.summary(), list[str]()
     yield Text(summary.title)
     if fit.arrays.model:
-        yield Text(f"Estimates of {fit.arrays.model}.")
+        yield Text(f"Estimates of {fit.arrays.model}:")
     yield Table(summary.table)
     with suppress(DataError):  # a fit that was made elsewhere has no analysis
         meanings += filter(None, [*fit.analysis.outcome.notes, fit.analysis.model.meaning])
@@ -101,7 +101,7 @@ def side_by_side(fits: Mapping[str, Result], focus: str | None) -> Iterator[Bloc
             "within groups, so its estimates can differ from the others with no missing values."
         )
     if len(alike) > 1:
-        term = focus if focus in main.terms else _most_disputed(alike)
+        term = focus or _most_disputed(alike)
         why = "" if term == focus else ", the term on which they differ most"
         yield pictured(
             partial(compare(alike).plot, term),

@@ -97,6 +97,9 @@ def _method(fit: Result) -> str:
 def _details(fit: Result, justify: bool) -> Iterator[str]:
     """What someone would need in order to repeat the analysis, and what it assumes."""
     with suppress(DataError):  # a fit that was made elsewhere has no analysis
+        formula = fit.analysis.formula
+        if not all(name in formula.text for name in formula.predictors):  # as in y ~ .
+            yield f"Its predictors were {joined(formula.predictors)}."
         yield from fit.analysis.outcome.notes
     yield from fit.describe()
     if fit.method.assumption:
