@@ -77,9 +77,9 @@ def for_one_unit(data, units, **facts):
 
 def draw_interaction(rng):
     study, (y, x, _, group, _) = cross_section(rng, interaction=rng.uniform(0.7, 1.1))
-    z, values = f"earlier_{x}", study.people[x]
-    earlier = rng.normal(values, 0.65 * values.std()).clip(0).round(1)
-    study.add(z, f"{study.meanings[x]}, as recorded a year before", earlier)
+    z, values = f"rough_{x}", study.people[x]
+    rough = rng.normal(values, 0.65 * values.std()).clip(0).round(1)
+    study.add(z, f"{study.meanings[x]}; a rough value from another source", rough)
     direction, sign = pick(rng, [("high", 1), ("low", -1)])
     study.hide(x, rng.uniform(-0.5, -0.1) + sign * (study.standard(z) + 0.5 * study.standard(y)))
     study.keep(y, x, z, group)

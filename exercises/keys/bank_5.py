@@ -24,8 +24,8 @@ def draw_regression(rng):
         sandwich standard error, which allows for the weights having been estimated, with no
         small-sample correction (`se="stacked"`).
 
-        Give `answer = [slope, standard_error, effective_n]`: the first two to four decimal places,
-        and the last to one.
+        Give `answer = [slope, standard_error, effective_n]`. Use four decimal places, except for
+        the effective n, which needs only one.
         """
     facts = {"formula": formula, "term": x, "response": f"{y} + {other}"}
     return Version(study.task(task), study.people, facts)
@@ -115,8 +115,8 @@ def draw_dropout(rng):
         weights and an independence working correlation.
 
         Find the slope in the control arm, what treatment adds to that slope, and the largest
-        weight.
-        `md.to_long(data, "{score}")` gives the long form, with the new columns `id` and `visit`.
+        weight. `md.to_long(data, "{score}")` gives the long form, with the new columns `id` and
+        `visit`.
 
         Give `answer = [control_slope, treatment_effect, largest_weight]`, to three decimal places.
         """

@@ -120,8 +120,9 @@ def draw_trial(rng):
     study, score, method = trial.study, trial.score, pick(rng, STRATEGIES)
     worse = pick(rng, [5, 6, 8, 10])
     task = f"""
-        The analysis is `{score} ~ treated + baseline` at the last visit. Patients who dropped out
-        also stopped their treatment. The clinicians believe that {STRATEGIES[method]}.
+        The analysis is `{score} ~ treated + baseline` at the last visit, where `baseline` stands
+        for the score at visit 0. Patients who dropped out also stopped their treatment. The
+        clinicians believe that {STRATEGIES[method]}.
 
         Impute as in lesson 6.3, with a separate normal model in each arm, which is the library's
         default. Make at least {FEWEST} imputations. Find treatment minus control

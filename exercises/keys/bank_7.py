@@ -122,7 +122,8 @@ def draw_file(rng):
         Find the number of people, the slope of `{x}`, and the coefficient of `{group}`, for Yes
         against No.
 
-        Give `answer = [people, slope, yes_against_no]`, with the last two to three decimal places.
+        Give `answer = [people, slope, yes_against_no]`, with the coefficients to three decimal
+        places.
         """
     facts = {"formula": formula, "group": group, "codes": codes, "auxiliary": z}
     return Version(study.task(task), study.people, facts)

@@ -120,8 +120,8 @@ def draw_trial(rng):
     task = f"""
         Some treated patients stopped their treatment, more often after a bad score. Some of those
         still came to visit 2. No control had an intercurrent event. The analysis is
-        `{score} ~ treated + baseline` at visit 2. Estimate treatment minus control for two
-        estimands.
+        `{score} ~ treated + baseline` at visit 2, where `baseline` stands for the score at visit 0.
+        Estimate treatment minus control for two estimands.
 
         1. The effect if nobody had stopped. Assume MAR given the arm and the earlier scores.
         2. The effect of being assigned the treatment, whether or not the patient stops. Assume that
