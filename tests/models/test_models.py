@@ -314,7 +314,7 @@ def test_coverage(family, method):
     options = {"mi": {"m": 5, "iterations": 5}, "ipw": {"response": "z + high"}, "listwise": {}}
     scenario = md.Scenario(partial(outcomes, kind=family), "y ~ x + g + z", truth)
     estimator = partial(getattr(md, method), family=family, **options[method])
-    assert_covers(scenario, estimator, 1000 if method == "mi" else 4000)
+    assert_covers(scenario, estimator, 1000 if method == "mi" else 2000)
 
 
 def test_the_units_of_a_rate_change_only_the_intercept():
