@@ -21,7 +21,8 @@ class GeneralisedLinear(Model):
         """By Newton's method, from the regression of a transformed outcome."""
         x, y, offset = analysis.x, analysis.y, analysis.offset + 0 * analysis.y
         # Rows that no study uses would cost as much as the rest, at every step.
-        if 0 < len(used := np.flatnonzero(weights.any(axis=0))) < 0.9 * weights.shape[-1]:
+        used = np.flatnonzero(weights.reshape(-1, weights.shape[-1]).any(axis=0))
+        if 0 < len(used) < 0.9 * weights.shape[-1]:
             x = x.mT.take(used, axis=-1).mT
             y, offset, weights = (each.take(used, axis=-1) for each in (y, offset, weights))
         white = whiten(x, weights)
