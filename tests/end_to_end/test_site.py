@@ -180,7 +180,9 @@ def small(mathjax, tmp_path_factory):
 def test_notebooks_run_with_their_public_solutions_and_assessments_do_not(small):
     site, kernels = small
     assert kernels == 3
-    assert read(site / EXERCISES).select(".cell_output img")
+    exercises = read(site / EXERCISES)
+    assert exercises.select(".cell_output img")
+    assert "md.progress()" in exercises.text and "○" not in exercises.text
     study, assessment = read(site / "own/our-study.html"), read(site / "own/our-assessment.html")
     assert "Rate: 0.75" in study.text
     assert study.text.count("A solution") == 1
@@ -211,7 +213,7 @@ def test_the_front_page_follows_the_course_and_its_address(small):
 @slow
 def test_in_the_browser(small):
     with visiting(small[0]) as (page, root):
-        for name in ("own/our-study.html", "reference.html", "course/library.html"):
+        for name in ("own/our-study.html", "reference.html", "course/choosing.html"):
             page.goto(f"{root}/{name}")
             assert_reads_well(page)
         page.goto(f"{root}/{LESSON}")
@@ -242,29 +244,20 @@ def test_every_page_of_our_course(mathjax, tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", confined(tmp_path)["PYTHONPATH"])
     if not EVERYTHING:
         monkeypatch.setattr(building, "run", lambda *_: None)
+        monkeypatch.setattr(pages, "REFERENCE", {})  # the small site has it
     assert main(["build", "site", str(site), "--mathjax", script]) == 0
     assert len(list(tmp_path.glob("*.kernel"))) == len(notebooks()) * EVERYTHING
     soups = {path: read(path) for path in pages_of(site)}
     assert not [*broken_links(soups)]
     assert "mybinder.org/v2" not in str(soups[site / "index.html"])
-    formulas = {tag.text for page in soups.values() for tag in page(class_="math")}
+    formulas = [*{tag.text.strip()[2:-2] for page in soups.values() for tag in page(class_="math")}]
 
     with visiting(site) as (page, root):
-        page.goto(f"{root}/{LESSON}")
+        page.goto(f"{root}/{EXERCISES}")
         assert_reads_well(page)
-        # Every formula of the course, on one page.
-        page.evaluate(
-            """formulas => {
-                const all = document.body.appendChild(document.createElement("div"));
-                for (const textContent of formulas)
-                    all.append(Object.assign(document.createElement("div"),
-                                             {className: "math", textContent}));
-                return MathJax.typesetPromise([all]);
-            }""",
-            sorted(formulas),
-        )
-        assert page.locator(".math:has(mjx-container)").count() > len(formulas) > 500
-        assert not page.locator("[data-mjx-error], .math [fill=red]").count()
+        parsed = page.evaluate("all => all.map(tex => MathJax.tex2mml(tex))", formulas)
+        assert len(parsed) > 500
+        assert not [each for each in parsed if "<merror" in each or 'mathcolor="red"' in each]
         for path in soups if EVERYTHING else ():
             page.goto(f"{root}/{path.relative_to(site).as_posix()}")
             assert_reads_well(page)

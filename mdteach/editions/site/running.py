@@ -68,6 +68,8 @@ def make_static(notebook: NotebookNode, name: str, solutions: Solutions) -> None
             if solution := solutions(found[0]):
                 html = folded("A solution", solution._repr_html_())
                 cell.outputs.append(new_output("display_data", {"text/html": html}))
+        elif "md.progress(" in cell.source:  # it would be the build's progress, not the reader's
+            cell.outputs = []
         elif "md.quiz(" in cell.source and cell.outputs:
             cell.metadata.tags = ["remove-input"]
         elif "jupyter" in cell.metadata:

@@ -30,6 +30,7 @@ SETTINGS: dict[str, Any] = {
     "html_css_files": ["site.css"],
     "html_js_files": ["site.js"],
     "templates_path": ["_templates"],
+    "html_use_index": False,
     "html_copy_source": False,
     "html_context": {"default_mode": "auto"},
 }
