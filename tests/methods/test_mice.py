@@ -368,11 +368,14 @@ def test_a_cluster_with_an_indicator_for_each_level_is_not_called_unrelated():
         md.mice(df.assign(school=pd.Categorical(np.arange(600) % 60)), m=2, rng=1)
 
 
-def test_a_named_method_keeps_a_slope_that_varies_with_the_weights():
+def test_a_named_method_warns_of_a_slope_that_varies_with_the_weights():
     rng, n = np.random.default_rng(1), 4000
     w, x = rng.uniform(1, 9, n), rng.normal(size=n)
     full = pd.DataFrame({"w": w, "x": x, "y": w * x / 3 + rng.normal(size=n)})
     df, design = full.assign(y=full.y.mask(rng.random(n) < 0.5)), md.Survey(weights="w")
-    fit = md.mice(df, m=5, method="norm", survey=design, rng=1).fit("y ~ x")
+    options = {"m": 5, "method": "norm", "survey": design, "rng": 1}
+    with pytest.warns(md.DataWarning, match=r"terms=\{'y': \['x:\(sampling weight\)'\]\}"):
+        md.mice(df, **options)
+    fit = md.mice(df, terms={"y": ["x:(sampling weight)"]}, **options).fit("y ~ x")
     whole = md.listwise("y ~ x", full, survey=design)
     assert fit.params["x"] == pytest.approx(whole.params["x"], abs=2 * fit.bse["x"])

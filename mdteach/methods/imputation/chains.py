@@ -41,6 +41,7 @@ class Chains:
     plan: Plan
     terms: dict[str, dict[int, list[Term]]] = field(default_factory=dict)  # by target and study
     logged: dict[str, Array] = field(default_factory=dict)  # which studies are on the log scale
+    lacking: dict[str, list[str]] = field(default_factory=dict)  # products with a `modifier`
     # By target, number of columns and study: in the first round a model has fewer columns.
     shrunk: dict[tuple[str, int, int | None], Shrinkage] = field(default_factory=dict)
 
@@ -222,8 +223,7 @@ class Chains:
                 predictors=target.predictors,
                 encoding=self.encoding,
                 given=target.terms,
-                search=target.searches or bool(target.modifier),
-                modifier=target.modifier,
+                search=target.searches,
             )
             logged = np.zeros(len(y), dtype=bool)
             if target.method == "pmm.trend" and (target.searches or LOG_SCALE in target.terms):
@@ -236,6 +236,9 @@ class Chains:
             if target.searches and bent:
                 logged[bent] = False
                 self.terms[name] = find(on_scale(y, logged[:, None]))
+            if target.modifier:
+                found = find(y, search=True, modifier=target.modifier).get(0, [])
+                self.lacking[name] = [t.label for t in found if t.label not in target.terms]
             if logged.any():
                 self.logged[name] = logged
             if self.feeds and 1 < len(y) < 10 * len(self.terms[name]):

@@ -48,7 +48,7 @@ class Target:
     slopes: tuple[str, ...] = ()  # the predictors whose slopes vary between clusters
     takes_products: bool = False  # as for `ImputationMethod`
     logit: str = ""
-    modifier: str | None = None  # a predictor whose products are sought, if nothing else is
+    modifier: str | None = None  # a predictor whose products it is checked for, but not given
 
     @cached_property
     def known(self) -> Array:
@@ -173,7 +173,7 @@ def make_plan(studies: Studies, variables: list[Variable], options: Settings) ->
         terms = tuple(dict.fromkeys([*options.needed.get(name, ()), *fixed]))
         searches = is_default and options.terms is None
         target = Target(variable, label, chosen, usable, impute, rule, terms, searches, slopes)
-        # A weighted analysis sees any slope that varies with the weights, whatever the method.
+        # A weighted analysis sees slopes that vary with the weights. A named method misses them.
         is_regression = label in IMPUTERS and "categorical" not in imputer.options
         if WEIGHT in chosen and is_regression and not is_default and options.terms is None:
             target = replace(target, modifier=WEIGHT)

@@ -50,6 +50,13 @@ def recorded(data: pd.DataFrame, chains: Chains, draws: Draws) -> Imputations:
     plan, (used, dropped) = chains.plan, chains.screening.predictors_used()
     methods = {target.variable.name: target.method for target in plan.targets}
     events = (*plan.events, *dropped, *_without_donors(chains), *_drifting(draws))
+    events += tuple(
+        f"A slope varies with the sampling weight, but not in the model that imputes {name!r}, "
+        "which can bias a weighted analysis. Leave out method=, or pass "
+        f"terms={{{name!r}: {labels}}}."
+        for name, labels in chains.lacking.items()
+        if labels
+    )
     found = Imputations(data, draws, methods, used, events, plan.flaw, terms=chains.terms_used())
     variables = tuple(variable.name for variable in plan.variables)
     return replace(found, variables=variables, shrunk=tuple(name for name, *_ in chains.shrunk))
