@@ -28,7 +28,8 @@ def regression(name, formula, family, data):
     python = {"statsmodels": partial(peers.regression, formula, family=family)}
     ours = partial(md.listwise, formula, family=family)
     if family == "poisson":  # our default errors are robust, so the peers give those too
-        return Race(name, ours, data, ("glm + sandwich", f"sandwich::vcovHC({r})"), python)
+        hc3 = 'model.matrix(f) * residuals(f, "response") / (1 - hatvalues(f))'
+        return Race(name, ours, data, ("glm", f"f <- {r}; crossprod(({hc3}) %*% vcov(f))"), python)
     return Race(name, ours, data, (r.partition("(")[0], f"summary({r})"), python)
 
 
