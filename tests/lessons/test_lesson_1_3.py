@@ -81,7 +81,7 @@ def test_randomisation_is_unbiased_over_the_six_assignments(lesson):
 
 def test_the_widget(lesson):
     widget = md.widgets.Mechanisms()
-    pd.testing.assert_frame_equal(widget.people, lesson.full)
+    pd.testing.assert_frame_equal(widget.people.drop(columns="excess"), lesson.full)
 
     def read(rule, strength):
         widget.controls["rule"].value, widget.controls["strength"].value = rule, strength
