@@ -28,9 +28,9 @@ def everyone() -> pd.DataFrame:
     """The survey before deletion. `excess` is a pressure less the mean for its age."""
     rng = np.random.default_rng(1)
     age, drink = rng.normal(55, 10, PEOPLE), rng.normal(size=PEOPLE)
-    excess = 8 * drink + rng.normal(0, 8, PEOPLE)
-    sbp = 130 + 0.9 * (age - 55) + excess
-    return pd.DataFrame({"age": age, "drink": drink, "excess": excess, "sbp": sbp})
+    usual = 130 + 0.9 * (age - 55)
+    sbp = usual + 8 * drink + rng.normal(0, 8, PEOPLE)
+    return pd.DataFrame({"age": age, "drink": drink, "excess": sbp - usual, "sbp": sbp})
 
 
 class Mechanisms(Explorer):
