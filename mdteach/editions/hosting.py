@@ -14,6 +14,12 @@ BINDER = "https://mybinder.org"
 ADDRESS = re.compile(r"https://([\w.-]+(?::\d+)?)/([\w.~%/-]+?)(?:\.git)?/?", flags=re.A)
 
 
+def repository_and_branch(address: str) -> tuple[str, str]:
+    """An address as a browser shows it may name a branch or a commit. If not, that is ""."""
+    repository, *named = re.split(r"(?:/-)?/(?:tree|commit)/", address.strip(" /"), maxsplit=1)
+    return repository, unquote("".join(named))
+
+
 def binder_link(address: str) -> str:
     """The link that launches a public repository, at the branch that its address names."""
     if not (found := ADDRESS.fullmatch(address.strip())):
@@ -22,8 +28,8 @@ def binder_link(address: str) -> str:
             "it starts with https://, and has no password in it."
         )
     host = found[1].lower().removeprefix("www.")
-    repository, *named = re.split(r"(?:/-)?/(?:tree|commit)/", found[2], maxsplit=1)
-    branch = quote(unquote(named[0]), safe="") if named else "HEAD"
+    repository, named = repository_and_branch(found[2])
+    branch = quote(named or "HEAD", safe="")
     if host == "github.com":
         return f"{BINDER}/v2/gh/{repository}/{branch}"
     if host == "gitlab.com":

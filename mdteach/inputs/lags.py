@@ -6,7 +6,6 @@ import numpy as np
 
 from mdteach.inputs.formula import Formula
 from mdteach.inputs.studies import Studies
-from mdteach.inputs.variables import Variable, labelled
 from mdteach.inputs.visits import ordered_visits
 
 
@@ -24,11 +23,3 @@ def with_lags(studies: Studies, formula: Formula, subject: str, time: str) -> St
     lagged = studies.afresh(variables)
     lagged.lagged = {name: source for name, (source, _) in formula.lags.items()}
     return lagged
-
-
-def without_unused_levels(variable: Variable) -> Variable:
-    """Forget the levels that only the first visits have."""
-    if variable.levels is None:
-        return variable
-    labels = variable.series().cat.remove_unused_categories()
-    return labelled(variable.name, labels, len(variable.values), variable.declared)

@@ -5,10 +5,6 @@ from typing import Any
 
 Cell = dict[str, Any]
 
-# slide: starts a slide. notes: for the speaker alone. workshop: this section is in the workshop.
-# live: typed in front of the room. shows-warning: its warning is part of the lesson.
-TAGS = frozenset({"slide", "notes", "workshop", "live", "shows-warning"})
-
 
 def new_cell(kind: str, name: str, source: str) -> Cell:
     """A cell that has not been run."""

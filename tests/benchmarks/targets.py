@@ -234,7 +234,7 @@ RACES = [
         grows=False,
     ),
     Race(
-        "Read a CSV file, 200,000 x 30",
+        "Read a CSV file, 200,000 x 30, of 24 measurements",
         lambda file: md.read(file.name),
         long_file,
         python={"pandas": lambda file: pd.read_csv(file.name)},

@@ -7,11 +7,11 @@ import pytest
 
 from mdteach.grading import Function, Number, Prediction, Recall
 from mdteach.grading.keys import questions
-from mdteach.workspace.notebook_cells import TAGS
 from mdteach.workspace.outline import START_PAGE, course_root, notebooks
 from tests.lessons.running import read_notebook
 
 ROOT = course_root()
+TAGS = frozenset({"slide", "notes", "workshop", "live", "shows-warning"})
 LESSONS = [notebook for notebook in notebooks() if "." in notebook.number]
 PATHS = [START_PAGE, *(notebook.path for notebook in notebooks())]
 each_lesson = pytest.mark.parametrize("lesson", LESSONS, ids=lambda lesson: lesson.number)

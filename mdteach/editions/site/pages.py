@@ -6,11 +6,10 @@ import shlex
 from collections.abc import Collection
 from importlib import import_module
 from pathlib import Path
-from urllib.parse import unquote
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from mdteach.editions.hosting import binder_badge
+from mdteach.editions.hosting import binder_badge, repository_and_branch
 from mdteach.workspace.outline import OWN_OUTLINE, START_PAGE, modules, settings, title
 from mdteach.workspace.storage import StorageError
 
@@ -66,10 +65,10 @@ def start_commands(course: Path | None, address: str | None) -> list[str]:
         )
     elif course:
         start = "start --course HANDOUT"
-    if address:  # as a browser shows it, so it may name a branch or a commit
-        repository, *named = re.split(r"(?:/-)?/(?:tree|commit)/", address.strip(" /"), maxsplit=1)
+    if address:
+        repository, branch = repository_and_branch(address)
         commands += [f"git clone {shlex.quote(repository)} missing-data", "cd missing-data"]
-        commands += [f"git checkout {shlex.quote(unquote(name))}" for name in named]
+        commands += [f"git checkout {shlex.quote(branch)}"] * bool(branch)
     return [
         *commands,
         "python3 -m venv .venv",

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc
 
 from mdteach.inputs.arguments import Names
 from mdteach.inputs.columns import refuse_pairs_never_seen, usable_variables
@@ -20,7 +19,7 @@ from mdteach.numerics.arrays import (
 from mdteach.numerics.em import Joint, accelerated_em
 from mdteach.numerics.gap_rows import GapRows, condense
 from mdteach.numerics.normal import NormalChain
-from mdteach.results.hypothesis import HypothesisTest
+from mdteach.results.hypothesis import HypothesisTest, chi2_test
 
 NAME = "Little's test of MCAR"
 MAX_COLUMNS = 200
@@ -83,7 +82,7 @@ def little_test(
     rows = GapRows(np.insert(means, 0, 1, axis=1), np.insert(patterns, 0, False, axis=1))
     filled = NormalChain(rows, 1).at(theta)
     statistic = float(counts @ np.vecdot(filled.means @ filled.form, filled.means))
-    return HypothesisTest(NAME, statistic, df, float(chdtrc(df, statistic)), notes=(CAUTION,))
+    return chi2_test(NAME, statistic, df, CAUTION)
 
 
 def _fit_normal(z: Array, names: Array) -> Array:

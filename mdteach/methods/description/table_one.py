@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from mdteach.inputs.arguments import Names, name_list
-from mdteach.inputs.columns import usable_variables, variables_and_others
-from mdteach.inputs.errors import DataError, listing, warn
+from mdteach.inputs.columns import usable_variables
+from mdteach.inputs.errors import DataError, listing
 from mdteach.inputs.studies import Studies, Types
 from mdteach.inputs.survey import Survey, SurveyDesign, in_domain
 from mdteach.inputs.tables import takes_tables
@@ -142,13 +142,8 @@ def _weights(design: SurveyDesign, filled: Studies) -> Array:
 def _variables(
     studies: Studies, columns: Names, by: str | None, design: SurveyDesign | None
 ) -> list[Variable]:
-    if name_list(columns):
-        return usable_variables(studies, columns)
     aside = [*name_list(by), *(design.survey.columns if design else ())]
-    variables, ignored = variables_and_others(studies, aside)
-    if ignored:
-        warn(f"Left out, as dates, identifiers or free text: {listing(ignored)}.")
-    return variables
+    return usable_variables(studies, columns, aside)
 
 
 def _groups(by: Variable, counted: Array) -> dict[str, Array]:

@@ -34,7 +34,7 @@ def refuse_failures(studies: Studies, model: JointModel, theta: Array, converged
     )
 
 
-def refuse_unidentified(
+def refuse_flat(
     studies: Studies, model: JointModel, complete: Array, observed: Array, cov: Array
 ) -> None:
     """Refuse each study whose likelihood is flat in some direction."""

@@ -11,7 +11,7 @@ from mdteach.inputs.arguments import Names, Seed, generator, name_list, whole_nu
 from mdteach.inputs.errors import listing
 from mdteach.inputs.factors import CannotStack
 from mdteach.inputs.studies import Studies, Types
-from mdteach.methods.likelihood.convergence import refuse_failures, refuse_unidentified
+from mdteach.methods.likelihood.convergence import refuse_failures, refuse_flat
 from mdteach.methods.likelihood.joint_model import JointModel
 from mdteach.methods.likelihood.maximised import FIMLResult, Posterior
 from mdteach.methods.likelihood.observed import starting_values
@@ -162,7 +162,7 @@ def _maximise(data: Studies, model: JointModel, theta: Array) -> tuple[Array, Ar
         step = np.matvec(cov, score)
         if np.abs(step).max() < 1e-4 and np.vecdot(step, score).max() < 1e-4:
             break
-    refuse_unidentified(data, model, complete, observed, cov)
+    refuse_flat(data, model, complete, observed, cov)
     refuse_failures(data, model, theta, np.vecdot(step, score) < 1e-2)
     if (np.abs(step) > 10 * TOLERANCE).any():
         _, complete, observed = Expectation(model.joint, theta + step).derivatives()

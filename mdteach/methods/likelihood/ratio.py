@@ -1,13 +1,12 @@
 """Likelihood-ratio tests."""
 
 import numpy as np
-from scipy.special import chdtrc
 
 from mdteach.inputs.arguments import Names
 from mdteach.inputs.errors import DataError
 from mdteach.methods.likelihood.clustered import RepeatedResult
 from mdteach.methods.likelihood.maximised import FIMLResult
-from mdteach.results.hypothesis import HypothesisTest
+from mdteach.results.hypothesis import HypothesisTest, chi2_test
 from mdteach.results.result import Result
 
 
@@ -61,5 +60,4 @@ def lr_test(fit: Result, against: Names | Result) -> HypothesisTest:
 
 
 def _test(name: str, fall: float, df: int, *notes: str) -> HypothesisTest:
-    statistic = float(np.maximum(2 * fall, 0))
-    return HypothesisTest(name, statistic, df, float(chdtrc(df, statistic)), notes=notes)
+    return chi2_test(name, float(np.maximum(2 * fall, 0)), df, *notes)

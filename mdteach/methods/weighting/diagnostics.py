@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc
 
 from mdteach.inputs.arguments import Names, whole_number
 from mdteach.inputs.columns import usable_variables, variables_and_others
@@ -15,7 +14,7 @@ from mdteach.methods.description.split import quantities
 from mdteach.methods.weighting.aipw import aipw
 from mdteach.methods.weighting.ipw import ipw
 from mdteach.methods.weighting.weighted import HasWeights, WeightedResult
-from mdteach.results.hypothesis import HypothesisTest
+from mdteach.results.hypothesis import HypothesisTest, chi2_test
 from mdteach.results.result import Result
 
 
@@ -111,9 +110,7 @@ def hosmer_lemeshow(fit: Result, *, groups: int = 10) -> HypothesisTest:
         "A small p says that the response model is the wrong shape. A large one cannot show that "
         "it has the right variables."
     )
-    return HypothesisTest(
-        "Hosmer-Lemeshow test", statistic, df, float(chdtrc(df, statistic)), notes=(note,)
-    )
+    return chi2_test("Hosmer-Lemeshow test", statistic, df, note)
 
 
 def truncation(fit: Result, limits: Iterable[float] | None = None) -> pd.DataFrame:

@@ -8,7 +8,6 @@ import numpy as np
 from mdteach.inputs.design import Design, predictor_design
 from mdteach.inputs.errors import warn
 from mdteach.inputs.formula import Formula, parse_predictors
-from mdteach.inputs.lags import without_unused_levels
 from mdteach.inputs.studies import Studies
 from mdteach.inputs.visits import Visits, on_grid
 from mdteach.methods.weighting.response_model import ResponseForm, fit_response, refuse_incomplete
@@ -34,7 +33,7 @@ def history_design(studies: Studies, terms: str, at_risk: Array, what: str) -> D
         source, steps = model.lags.get(name, (name, 0))
         too_early[name] = np.broadcast_to(np.arange(1, later + 1) < steps, rows.shape).ravel()
         variable = studies.take(np.where(too_early[name], -1, rows.ravel() - steps))[source]
-        variables.append(without_unused_levels(replace(variable, name=name)))
+        variables.append(replace(variable, name=name).trimmed())
     design = predictor_design(terms, studies.take(rows.ravel()).afresh(variables))
     refuse_incomplete(design, at_risk.reshape(count, -1), what, too_early)
     return design
