@@ -21,9 +21,8 @@ __lazy_modules__ = _OwnModules()
 from mdteach.inputs import errors
 from mdteach.inputs.errors import DataError, DataWarning
 from mdteach.inputs.files.read import read
-from mdteach.inputs.reshaping import pad_visits, to_long, to_wide
+from mdteach.inputs.repeated.reshaping import pad_visits, to_long, to_wide
 from mdteach.inputs.survey import Survey
-from mdteach.methods.contrasts import contrast
 from mdteach.methods.conventional.correlations import correlations
 from mdteach.methods.conventional.indicator import indicator
 from mdteach.methods.conventional.listwise import listwise
@@ -35,25 +34,26 @@ from mdteach.methods.description.little import little_test
 from mdteach.methods.description.patterns import pattern_kind, patterns
 from mdteach.methods.description.split import split_table
 from mdteach.methods.description.table_one import table_one
+from mdteach.methods.effects.contrasts import contrast
+from mdteach.methods.effects.means import means
+from mdteach.methods.effects.survival import survival
+from mdteach.methods.imputation.combining.joint_tests import pooled_test
+from mdteach.methods.imputation.combining.pool import pool
 from mdteach.methods.imputation.imputations import Imputations
 from mdteach.methods.imputation.joint_normal import joint_normal
-from mdteach.methods.imputation.joint_tests import pooled_test
 from mdteach.methods.imputation.mi import mi
 from mdteach.methods.imputation.mice import mice
-from mdteach.methods.imputation.pool import pool
-from mdteach.methods.imputation.predictors import predictor_matrix
+from mdteach.methods.imputation.planning.predictors import predictor_matrix
 from mdteach.methods.likelihood.fiml import fiml
 from mdteach.methods.likelihood.mixed import mixed
 from mdteach.methods.likelihood.mmrm import mmrm
 from mdteach.methods.likelihood.newton_raphson import newton_raphson
 from mdteach.methods.likelihood.ratio import lr_test
-from mdteach.methods.means import means
 from mdteach.methods.sensitivity.bounds import bounds
 from mdteach.methods.sensitivity.pattern_mixture import pattern_mixture
 from mdteach.methods.sensitivity.reference import reference_based
 from mdteach.methods.sensitivity.selection import selection
 from mdteach.methods.sensitivity.tipping import tipping_map
-from mdteach.methods.survival import survival
 from mdteach.methods.weighting.aipw import aipw
 from mdteach.methods.weighting.combined import ipw_mi
 from mdteach.methods.weighting.diagnostics import balance, calibration, hosmer_lemeshow, truncation

@@ -10,17 +10,17 @@ from scipy.stats import kstest, t
 
 from mdteach.inputs.studies import Studies
 from mdteach.models.choosing import set_up
+from mdteach.numerics.algebra.least_squares import least_squares, subset_regressions
+from mdteach.numerics.algebra.positive_definite import solve_positive_definite
 from mdteach.numerics.arrays import invert_triangles
-from mdteach.numerics.bootstrap import resample_counts
-from mdteach.numerics.discrete import multinomial_information
-from mdteach.numerics.em import Joint, accelerated_em, run_em
-from mdteach.numerics.gap_rows import GapRows, condense
-from mdteach.numerics.least_squares import least_squares, subset_regressions
-from mdteach.numerics.matching import match
-from mdteach.numerics.normal import NormalChain
-from mdteach.numerics.pairwise_moments import PairwiseMoments, pairwise_correlations
-from mdteach.numerics.positive_definite import solve_positive_definite
-from mdteach.numerics.sampling import draw_regression
+from mdteach.numerics.drawing.bootstrap import resample_counts
+from mdteach.numerics.drawing.matching import match
+from mdteach.numerics.drawing.sampling import draw_regression
+from mdteach.numerics.fitting.discrete import multinomial_information
+from mdteach.numerics.incomplete.em import Joint, accelerated_em, run_em
+from mdteach.numerics.incomplete.gap_rows import GapRows, condense
+from mdteach.numerics.incomplete.normal import NormalChain
+from mdteach.numerics.incomplete.pairwise_moments import PairwiseMoments, pairwise_correlations
 
 generators = st.integers(0, 10_000).map(np.random.default_rng)
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from mdteach.methods.imputation.pooling import PooledResult
+from mdteach.methods.imputation.combining.pooling import PooledResult
 from mdteach.numerics.arrays import Array
 
 ROWS = 1200

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from mdteach.inputs.errors import DataError, joined, listing
-from mdteach.inputs.expressions import Rule, may_meet
-from mdteach.inputs.factors import CannotStack
+from mdteach.inputs.formulas.expressions import Rule, may_meet
+from mdteach.inputs.formulas.factors import CannotStack
 from mdteach.inputs.studies import Studies, flat
 from mdteach.numerics.arrays import Array, sum_by_group
 

@@ -8,7 +8,7 @@ from mdteach.inputs.errors import DataError, warn
 from mdteach.inputs.studies import Studies
 from mdteach.methods.workers import RESAMPLED_CELLS_PER_STREAM, spawn, spread_over
 from mdteach.numerics.arrays import Array
-from mdteach.numerics.bootstrap import replicate_cov, resample_counts
+from mdteach.numerics.drawing.bootstrap import replicate_cov, resample_counts
 from mdteach.numerics.progress_bar import collect
 
 MAX_RESAMPLES = 100_000

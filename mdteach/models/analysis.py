@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from mdteach.inputs.columns import repeated_identifier
-from mdteach.inputs.design import Design, build_design
 from mdteach.inputs.errors import DataError
-from mdteach.inputs.factors import evaluate
-from mdteach.inputs.formula import Formula
+from mdteach.inputs.formulas.design import Design, build_design
+from mdteach.inputs.formulas.factors import evaluate
+from mdteach.inputs.formulas.formula import Formula
 from mdteach.inputs.studies import Studies, flat
 from mdteach.inputs.survey import SurveyDesign
 from mdteach.models.covariance import Uncertainty
@@ -18,7 +18,7 @@ from mdteach.models.implied import Implied
 from mdteach.models.model import Model, Outcome, Parameter
 from mdteach.models.population import Population
 from mdteach.numerics.arrays import Array
-from mdteach.numerics.glm import Family
+from mdteach.numerics.fitting.glm import Family
 from mdteach.results.fit import Fit, Method
 
 CLUSTERED = "Pass subject={!r} to md.mi, md.gee or md.mixed."

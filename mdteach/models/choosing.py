@@ -9,7 +9,7 @@ import pandas as pd
 
 from mdteach.inputs.arguments import one_of
 from mdteach.inputs.errors import DataError
-from mdteach.inputs.formula import Formula, parse
+from mdteach.inputs.formulas.formula import Formula, parse
 from mdteach.inputs.studies import Studies, Types
 from mdteach.inputs.survey import Survey, SurveyDesign, in_domain
 from mdteach.models.analysis import Analysis

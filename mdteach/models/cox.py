@@ -5,15 +5,15 @@ from dataclasses import replace
 import numpy as np
 
 from mdteach.inputs.errors import DataError, listing
-from mdteach.inputs.factors import Values
+from mdteach.inputs.formulas.factors import Values
 from mdteach.inputs.variables import Variable
 from mdteach.models.analysis import Analysis
 from mdteach.models.model import Model, Outcome
 from mdteach.numerics.arrays import Array, zero_gaps
-from mdteach.numerics.glm import safe_exp
-from mdteach.numerics.maximum import Solution, maximise, whiten
-from mdteach.numerics.newton import Derivatives
-from mdteach.numerics.risk_sets import PartialLikelihood, RiskSets
+from mdteach.numerics.fitting.glm import safe_exp
+from mdteach.numerics.fitting.maximum import Solution, maximise, whiten
+from mdteach.numerics.fitting.newton import Derivatives
+from mdteach.numerics.fitting.risk_sets import PartialLikelihood, RiskSets
 
 ENTRY, TIME, EVENT = -3, -2, -1  # the parts of y. Without delayed entry there are two.
 

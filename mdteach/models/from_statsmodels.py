@@ -11,12 +11,12 @@ import pandas as pd
 from mdteach.inputs.errors import DataError
 from mdteach.models.analysis import Analysis
 from mdteach.models.model import Model, Parameter
+from mdteach.numerics.algebra.sweep import square_root
 from mdteach.numerics.arrays import Array
+from mdteach.numerics.fitting.maximum import Solution, inverse_root, whiten
+from mdteach.numerics.fitting.newton import Derivatives, newton
 from mdteach.numerics.links import Link
-from mdteach.numerics.maximum import Solution, inverse_root, whiten
-from mdteach.numerics.newton import Derivatives, newton
 from mdteach.numerics.sandwich import derivative
-from mdteach.numerics.sweep import square_root
 
 
 class FromStatsmodels(Model):

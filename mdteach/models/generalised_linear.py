@@ -7,8 +7,8 @@ import numpy as np
 from mdteach.models.analysis import Analysis
 from mdteach.models.model import Model
 from mdteach.numerics.arrays import Array
-from mdteach.numerics.glm import Family, index_objective
-from mdteach.numerics.maximum import Solution, maximise, whiten
+from mdteach.numerics.fitting.glm import Family, index_objective
+from mdteach.numerics.fitting.maximum import Solution, maximise, whiten
 
 
 class GeneralisedLinear(Model):

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from scipy.linalg import null_space
 
-from mdteach.inputs.design import build_design
 from mdteach.inputs.errors import DataError, listing
+from mdteach.inputs.formulas.design import build_design
 from mdteach.inputs.studies import Studies
+from mdteach.numerics.algebra.least_squares import least_squares
 from mdteach.numerics.arrays import Array
-from mdteach.numerics.least_squares import least_squares
 from mdteach.numerics.links import Link
 
 if TYPE_CHECKING:

@@ -6,11 +6,11 @@ import numpy as np
 
 from mdteach.models.analysis import Analysis
 from mdteach.models.generalised_linear import GeneralisedLinear
+from mdteach.numerics.algebra.least_squares import least_squares
 from mdteach.numerics.arrays import Array
-from mdteach.numerics.glm import GAUSSIAN
-from mdteach.numerics.least_squares import least_squares
+from mdteach.numerics.fitting.glm import GAUSSIAN
+from mdteach.numerics.fitting.maximum import Solution
 from mdteach.numerics.links import IDENTITY
-from mdteach.numerics.maximum import Solution
 
 
 class Linear(GeneralisedLinear):

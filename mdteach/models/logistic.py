@@ -3,10 +3,10 @@
 import numpy as np
 
 from mdteach.inputs.errors import DataError, listing
-from mdteach.inputs.factors import Values
+from mdteach.inputs.formulas.factors import Values
 from mdteach.models.generalised_linear import GeneralisedLinear
 from mdteach.models.model import Outcome
-from mdteach.numerics.glm import BINOMIAL
+from mdteach.numerics.fitting.glm import BINOMIAL
 from mdteach.numerics.links import LOGIT
 
 

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mdteach.inputs.errors import DataError, listing
-from mdteach.inputs.factors import Values
+from mdteach.inputs.formulas.factors import Values
 from mdteach.inputs.variables import Variable
 from mdteach.numerics.arrays import Array, pick, zero_gaps
-from mdteach.numerics.glm import Family
+from mdteach.numerics.drawing.matching import match
+from mdteach.numerics.fitting.glm import Family
+from mdteach.numerics.fitting.maximum import Solution
 from mdteach.numerics.links import Link
-from mdteach.numerics.matching import match
-from mdteach.numerics.maximum import Solution
 
 if TYPE_CHECKING:
     from mdteach.models.analysis import Analysis

@@ -4,14 +4,14 @@ import numpy as np
 from scipy.special import softmax
 
 from mdteach.inputs.errors import DataError
-from mdteach.inputs.factors import Values
+from mdteach.inputs.formulas.factors import Values
 from mdteach.models.analysis import Analysis
 from mdteach.models.model import Model, Outcome, Parameter, one_column
 from mdteach.numerics.arrays import Array, block_diagonal, zero_gaps
-from mdteach.numerics.discrete import level_probabilities, multinomial_objective
+from mdteach.numerics.drawing.sampling import draw_category
+from mdteach.numerics.fitting.discrete import level_probabilities, multinomial_objective
+from mdteach.numerics.fitting.maximum import Solution, maximise, whiten
 from mdteach.numerics.links import LOGIT
-from mdteach.numerics.maximum import Solution, maximise, whiten
-from mdteach.numerics.sampling import draw_category
 
 MAX_LEVELS = 50
 

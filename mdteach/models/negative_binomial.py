@@ -7,15 +7,15 @@ import numpy as np
 from scipy.special import digamma, gammaln, zeta
 
 from mdteach.inputs.errors import figures
-from mdteach.inputs.factors import Values
+from mdteach.inputs.formulas.factors import Values
 from mdteach.models.analysis import Analysis
 from mdteach.models.model import Model, Outcome
 from mdteach.models.poisson import Poisson
 from mdteach.numerics.arrays import Array
-from mdteach.numerics.glm import index_objective, safe_exp
+from mdteach.numerics.fitting.glm import index_objective, safe_exp
+from mdteach.numerics.fitting.maximum import Solution, inverse_root, maximise, whiten
+from mdteach.numerics.fitting.newton import Derivatives, newton
 from mdteach.numerics.links import LOG
-from mdteach.numerics.maximum import Solution, inverse_root, maximise, whiten
-from mdteach.numerics.newton import Derivatives, newton
 
 MAX_ROUNDS = 100
 LEAST_ALPHA = 1e-7  # below it the counts are Poisson, to rounding

@@ -5,15 +5,15 @@ from itertools import pairwise
 import numpy as np
 
 from mdteach.inputs.errors import DataError, listing
-from mdteach.inputs.factors import Values
+from mdteach.inputs.formulas.factors import Values
 from mdteach.models.analysis import Analysis
 from mdteach.models.model import Model, Outcome, Parameter
 from mdteach.models.multinomial import Multinomial, log_odds
 from mdteach.numerics.arrays import Array, block_diagonal, pick
+from mdteach.numerics.drawing.sampling import draw_category
+from mdteach.numerics.fitting.maximum import Solution, maximise, whiten
+from mdteach.numerics.fitting.ordinal import ProportionalOdds, ordinal_probabilities
 from mdteach.numerics.links import LOGIT
-from mdteach.numerics.maximum import Solution, maximise, whiten
-from mdteach.numerics.ordinal import ProportionalOdds, ordinal_probabilities
-from mdteach.numerics.sampling import draw_category
 
 
 class Ordinal(Model):

@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from mdteach.inputs.errors import DataError
-from mdteach.inputs.factors import Values
+from mdteach.inputs.formulas.factors import Values
 from mdteach.models.analysis import Analysis
 from mdteach.models.generalised_linear import GeneralisedLinear
 from mdteach.models.model import Outcome
 from mdteach.numerics.arrays import Array
-from mdteach.numerics.glm import POISSON
+from mdteach.numerics.fitting.glm import POISSON
+from mdteach.numerics.fitting.maximum import Solution
 from mdteach.numerics.links import LOG
-from mdteach.numerics.maximum import Solution
 
 
 class Poisson(GeneralisedLinear):

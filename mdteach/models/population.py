@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from mdteach.inputs.errors import DataError
-from mdteach.inputs.factors import gaps_in
+from mdteach.inputs.formulas.factors import gaps_in
+from mdteach.inputs.repeated.visits import Visits, on_grid
 from mdteach.inputs.studies import Studies
 from mdteach.inputs.survey import SurveyDesign
-from mdteach.inputs.visits import Visits, on_grid
 from mdteach.models.covariance import by_unit
 from mdteach.numerics.arrays import Array
 

@@ -6,13 +6,13 @@ from functools import partial
 
 import numpy as np
 
-from mdteach.inputs.design import Design
 from mdteach.inputs.errors import listing, warn
+from mdteach.inputs.formulas.design import Design
 from mdteach.models.analysis import Analysis, normal_df
 from mdteach.models.covariance import Uncertainty, covariance
+from mdteach.numerics.algebra.least_squares import least_squares
 from mdteach.numerics.arrays import Array, diagonal, row_products, sum_by_group, times
-from mdteach.numerics.least_squares import least_squares
-from mdteach.numerics.maximum import Solution
+from mdteach.numerics.fitting.maximum import Solution
 from mdteach.numerics.sandwich import EXACT, Equations, Use
 from mdteach.results.fit import Fit, Method
 

@@ -9,8 +9,8 @@ from matplotlib.collections import LineCollection
 
 from mdteach.inputs.arguments import whole_number
 from mdteach.inputs.errors import DataError
+from mdteach.inputs.repeated.visits import Visits, ordered_visits
 from mdteach.inputs.studies import Studies
-from mdteach.inputs.visits import Visits, ordered_visits
 from mdteach.numerics.arrays import Array, observed_mean
 from mdteach.plots.scatter import numbers
 from mdteach.plots.theme import INK, OBSERVED, ROLES, axes, legend, literal, points, themed

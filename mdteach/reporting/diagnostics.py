@@ -7,8 +7,8 @@ from functools import partial
 import mdteach.plots as plots
 from mdteach.documents import Block, Table, Text
 from mdteach.inputs.errors import DataError, figures
+from mdteach.methods.imputation.combining.pooling import PooledResult
 from mdteach.methods.imputation.imputations import Imputations
-from mdteach.methods.imputation.pooling import PooledResult
 from mdteach.methods.likelihood.maximised import FIMLResult
 from mdteach.methods.weighting.diagnostics import hosmer_lemeshow
 from mdteach.methods.weighting.weighted import HasWeights

@@ -8,8 +8,8 @@ import pandas as pd
 
 from mdteach.documents import Block, Table, Text
 from mdteach.inputs.errors import DataError, joined
-from mdteach.methods.contrasts import contrast
-from mdteach.methods.imputation.pooled_mixed import PooledMixedResult
+from mdteach.methods.effects.contrasts import contrast
+from mdteach.methods.imputation.combining.pooled_mixed import PooledMixedResult
 from mdteach.methods.likelihood.mixed import MixedResult
 from mdteach.methods.sensitivity.trial_results import OfTrial
 from mdteach.reporting.document import pictured

@@ -7,7 +7,7 @@ from importlib.metadata import version
 import pandas as pd
 
 from mdteach.inputs.errors import DataError, figures, joined
-from mdteach.methods.imputation.pooling import PooledResult
+from mdteach.methods.imputation.combining.pooling import PooledResult
 from mdteach.methods.sensitivity.curve import Sensitivity
 from mdteach.methods.sensitivity.tipping import TippingMap
 from mdteach.methods.sensitivity.trial_results import OfTrial

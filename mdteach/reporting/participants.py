@@ -10,12 +10,12 @@ import pandas as pd
 
 from mdteach.inputs.arguments import Names, name_list
 from mdteach.inputs.errors import DataError, listing
-from mdteach.inputs.expressions import may_meet
-from mdteach.inputs.formula import parse, parse_predictors
-from mdteach.inputs.reshaping import pad_visits
+from mdteach.inputs.formulas.expressions import may_meet
+from mdteach.inputs.formulas.formula import parse, parse_predictors
+from mdteach.inputs.repeated.reshaping import pad_visits
 from mdteach.inputs.studies import Studies, select
 from mdteach.inputs.survey import NO_WEIGHT, Survey, SurveyDesign
-from mdteach.methods.imputation.pooling import PooledResult
+from mdteach.methods.imputation.combining.pooling import PooledResult
 from mdteach.methods.sensitivity.trial_data import BASELINE
 from mdteach.results.result import Result
 

@@ -8,9 +8,9 @@ from mdteach.datasets.case_study import chance
 from mdteach.datasets.trial import after_leaving
 from mdteach.inputs.arguments import Names, Seed, generator, name_list, number, one_of
 from mdteach.inputs.errors import DataError, listing
+from mdteach.inputs.repeated.visits import ordered_visits
 from mdteach.inputs.studies import Studies
 from mdteach.inputs.tables import takes_tables
-from mdteach.inputs.visits import ordered_visits
 from mdteach.numerics.arrays import Array, standardise
 from mdteach.numerics.shares import intercept_for_share
 

@@ -8,7 +8,7 @@ import pytest
 
 import mdteach as md
 from mdteach.grading.keys import find
-from mdteach.widgets.pattern_explorer import LAYOUTS, arrange
+from mdteach.widgets.introduction.pattern_explorer import LAYOUTS, arrange
 from tests.lessons.running import Lesson, within_error
 
 

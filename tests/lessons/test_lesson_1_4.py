@@ -9,7 +9,7 @@ import pytest
 
 import mdteach as md
 from mdteach.grading.keys import find
-from mdteach.widgets.graph_builder import ARROWS, ON_AT_FIRST, QUESTIONS, diagram
+from mdteach.widgets.introduction.graph_builder import ARROWS, ON_AT_FIRST, QUESTIONS, diagram
 from tests.lessons.running import Lesson, unbiased_and_covers
 
 

@@ -6,7 +6,7 @@ from scipy.stats import binom, chi2, norm, t
 
 import mdteach as md
 from mdteach.grading.keys import find
-from mdteach.widgets.sliding_mean import readings
+from mdteach.widgets.likelihood.sliding_mean import readings
 from tests.lessons.running import Lesson, agrees, within_error
 
 

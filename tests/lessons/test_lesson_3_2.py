@@ -7,7 +7,7 @@ from scipy.stats import norm
 
 import mdteach as md
 from mdteach.grading.keys import find
-from mdteach.widgets.three_surfaces import FORMULA, ROWS
+from mdteach.widgets.likelihood.three_surfaces import FORMULA, ROWS
 from tests.lessons.running import Lesson, agrees, unbiased_and_covers
 
 SLOPES = ["X1", "X2"]

@@ -12,7 +12,7 @@ from scipy.stats import chi2, norm
 import mdteach as md
 from mdteach.grading.keys import find
 from mdteach.plots.scoreboards import verdicts
-from mdteach.widgets.auxiliary_strength import METHODS, scenario
+from mdteach.widgets.likelihood.auxiliary_strength import METHODS, scenario
 from tests.lessons.running import Lesson, agrees, read_notebook, unbiased_and_covers, within_error
 
 # From md.datasets.nacc(rng=seed) for seeds 1001 to 2000. The test draws 12 other studies.

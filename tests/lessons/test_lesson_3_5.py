@@ -6,7 +6,7 @@ import pytest
 
 import mdteach as md
 from mdteach.grading.keys import find
-from mdteach.widgets.last_response import EFFECT, METHODS, PATIENTS
+from mdteach.widgets.likelihood.last_response import EFFECT, METHODS, PATIENTS
 from tests.lessons.running import Lesson, agrees, unbiased_and_covers, within_error
 
 RIGHT = ["Random slope", "Unstructured"]

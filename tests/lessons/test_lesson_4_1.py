@@ -6,7 +6,7 @@ from scipy import stats
 
 import mdteach as md
 from mdteach.grading.keys import find
-from mdteach.widgets.within_between import MOST, ROWS, TALLEST
+from mdteach.widgets.imputation.within_between import MOST, ROWS, TALLEST
 from tests.lessons.running import Lesson, within_error
 
 

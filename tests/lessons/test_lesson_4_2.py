@@ -7,7 +7,7 @@ from scipy.stats import norm, sem
 
 import mdteach as md
 from mdteach.grading.keys import find
-from mdteach.widgets import leaving_out
+from mdteach.widgets.imputation import leaving_out
 from tests.lessons.running import SEED_SHIFT, Lesson, within_error
 
 

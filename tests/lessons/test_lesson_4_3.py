@@ -6,7 +6,7 @@ import pytest
 
 import mdteach as md
 from mdteach.grading.keys import find
-from mdteach.widgets import chain_steps
+from mdteach.widgets.imputation import chain_steps
 from tests.lessons.running import Lesson, within_error
 
 

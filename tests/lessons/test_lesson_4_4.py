@@ -8,7 +8,7 @@ import pytest
 
 import mdteach as md
 from mdteach.grading.keys import find
-from mdteach.widgets.how_many import MOST, SHARES, analyses, pooled
+from mdteach.widgets.imputation.how_many import MOST, SHARES, analyses, pooled
 from tests.lessons.running import MC_ERRORS, SEED_SHIFT, Lesson, agrees, within_error
 
 

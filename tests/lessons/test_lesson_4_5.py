@@ -5,7 +5,11 @@ import pytest
 
 import mdteach as md
 from mdteach.grading.keys import find
-from mdteach.widgets.imputed_trajectories import CONTROLS, ImputedTrajectories, true_future
+from mdteach.widgets.imputation.imputed_trajectories import (
+    CONTROLS,
+    ImputedTrajectories,
+    true_future,
+)
 from tests.lessons.running import Lesson, within_error
 
 EFFECT = "arm[T.treatment]"

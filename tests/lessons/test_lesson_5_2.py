@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import mdteach as md
-from mdteach.widgets.truncated_weights import STRENGTHS, scores
+from mdteach.widgets.weighting.truncated_weights import STRENGTHS, scores
 from tests.lessons.running import MC_ERRORS, SEED_SHIFT, Lesson, agrees, read_notebook, within_error
 
 

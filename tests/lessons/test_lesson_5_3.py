@@ -8,7 +8,7 @@ import pytest
 
 import mdteach as md
 from mdteach.grading.keys import find
-from mdteach.widgets.break_a_model import STUDIES, attendance, clinic, pressure
+from mdteach.widgets.weighting.break_a_model import STUDIES, attendance, clinic, pressure
 from tests.lessons.running import Lesson, agrees, within_error
 
 

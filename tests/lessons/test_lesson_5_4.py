@@ -10,7 +10,7 @@ from statsmodels.genmod.cov_struct import Autoregressive
 from statsmodels.genmod.generalized_estimating_equations import GEE
 
 import mdteach as md
-from mdteach.widgets.dropout_weights import with_cut_covariance
+from mdteach.widgets.weighting.dropout_weights import with_cut_covariance
 from tests.lessons.running import MC_ERRORS, Lesson, agrees
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import mdteach as md
-from mdteach.widgets.tipping_point import TippingPoint
+from mdteach.widgets.sensitivity.tipping_point import TippingPoint
 from tests.lessons.running import SEED_SHIFT, Lesson, within_error
 
 EFFECT = "arm[T.treatment]"

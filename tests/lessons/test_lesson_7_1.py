@@ -7,7 +7,7 @@ import pytest
 
 import mdteach as md
 from mdteach.grading.keys import find
-from mdteach.widgets.decision_guide import ADVICE, ALWAYS, LINKS, QUESTIONS, SETUP
+from mdteach.widgets.wrap_up.decision_guide import ADVICE, ALWAYS, LINKS, QUESTIONS, SETUP
 from mdteach.workspace.outline import course_root
 from tests.lessons.running import Lesson, agrees, path_of, within_error
 

@@ -5,7 +5,7 @@ import pytest
 
 import mdteach as md
 from mdteach.grading.keys import find
-from mdteach.widgets.report_builder import METHODS, fitted, shifted
+from mdteach.widgets.wrap_up.report_builder import METHODS, fitted, shifted
 from tests.lessons.running import Lesson, agrees, within_error
 
 

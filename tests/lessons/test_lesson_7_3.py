@@ -7,7 +7,7 @@ import pytest
 from scipy.special import expit
 
 import mdteach as md
-from mdteach.widgets.your_model import fitted
+from mdteach.widgets.wrap_up.your_model import fitted
 from mdteach.workspace.outline import course_root
 from tests.lessons.running import Lesson, agrees, read_notebook
 

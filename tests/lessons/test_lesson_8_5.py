@@ -8,7 +8,13 @@ import pandas as pd
 import pytest
 
 import mdteach as md
-from mdteach.widgets.shifting_tests import MODELS, PATIENTS, SELECTION, SHARE, _hospital
+from mdteach.widgets.applications.shifting_tests import (
+    MODELS,
+    PATIENTS,
+    SELECTION,
+    SHARE,
+    _hospital,
+)
 from tests.lessons.running import Lesson, within_error
 
 

@@ -6,7 +6,7 @@ import pytest
 
 import mdteach as md
 from mdteach.grading.keys import find
-from mdteach.widgets.two_estimands import ANALYSES, long_run
+from mdteach.widgets.applications.two_estimands import ANALYSES, long_run
 from tests.lessons.running import MC_ERRORS, SEED_SHIFT, Lesson, within_error
 
 EFFECT = "arm[T.treatment]"

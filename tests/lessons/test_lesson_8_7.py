@@ -10,7 +10,7 @@ from scipy.stats import norm
 from statsmodels.stats.power import TTestIndPower
 
 import mdteach as md
-from mdteach.widgets import two_phase
+from mdteach.widgets.applications import two_phase
 from tests.lessons.running import Lesson, agrees, unbiased_and_covers, within_error
 
 

@@ -15,7 +15,7 @@ from scipy.special import expit, softmax
 from statsmodels.tools.numdiff import approx_fprime, approx_hess
 
 import mdteach as md
-from mdteach.numerics import em
+from mdteach.numerics.incomplete import em
 from tests.checks import assert_same_fit, assert_valid
 from tests.estimators import people
 from tests.reference.stored import ANSWERS, data, from_r, r_fit, real_nhanes

@@ -8,12 +8,12 @@ from scipy.special import log_softmax
 
 import mdteach as md
 from mdteach.inputs.studies import Studies
-from mdteach.methods.imputation import chains
 from mdteach.methods.imputation.account import sentences
-from mdteach.methods.imputation.state import Encoding, LargeState, State
-from mdteach.numerics.category_scores import Ordered, Unordered
-from mdteach.numerics.least_squares import least_squares
-from mdteach.numerics.quasi_newton import quasi_newton
+from mdteach.methods.imputation.chained import chains
+from mdteach.methods.imputation.chained.state import Encoding, LargeState, State
+from mdteach.numerics.algebra.least_squares import least_squares
+from mdteach.numerics.fitting.category_scores import Ordered, Unordered
+from mdteach.numerics.fitting.quasi_newton import quasi_newton
 from tests.benchmarks.tables import mixed_table
 from tests.untidy import many_levels
 

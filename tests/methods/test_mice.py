@@ -8,7 +8,7 @@ import pytest
 from scipy.special import expit
 
 import mdteach as md
-from mdteach.methods.imputation import chains
+from mdteach.methods.imputation.chained import chains
 from tests.estimators import people
 from tests.reference.stored import ANSWERS, data
 

@@ -128,5 +128,5 @@ def test_censoring_weights_cover():
 def test_a_curve_is_the_same_a_few_times_at_once(monkeypatch):
     fit = md.listwise(COX, DF)
     whole = md.survival(fit, "stage", times=[1, 2, 3])
-    monkeypatch.setattr("mdteach.methods.survival.CELLS_AT_ONCE", 2 * len(DF))
+    monkeypatch.setattr("mdteach.methods.effects.survival.CELLS_AT_ONCE", 2 * len(DF))
     pd.testing.assert_frame_equal(md.survival(fit, "stage", times=[1, 2, 3]), whole)

@@ -8,8 +8,8 @@ import statsmodels.formula.api as smf
 
 import mdteach as md
 from mdteach.models.model import Model
-from mdteach.numerics.glm import index_objective
-from mdteach.numerics.maximum import maximise, whiten
+from mdteach.numerics.fitting.glm import index_objective
+from mdteach.numerics.fitting.maximum import maximise, whiten
 from tests.checks import assert_solves
 
 

@@ -11,7 +11,7 @@ from mdteach.inputs.errors import DataError, listing, warn
 from mdteach.inputs.studies import Studies, Types
 from mdteach.inputs.tables import takes_tables
 from mdteach.numerics.arrays import as_matrix
-from mdteach.numerics.pairwise_moments import pairwise_correlations
+from mdteach.numerics.incomplete.pairwise_moments import pairwise_correlations
 from mdteach.results.display import Shown, Summary
 
 

@@ -9,16 +9,16 @@ import numpy as np
 
 from mdteach.inputs.columns import check_width
 from mdteach.inputs.errors import listing, warn
-from mdteach.inputs.factors import gaps_in
+from mdteach.inputs.formulas.factors import gaps_in
 from mdteach.inputs.studies import Studies
 from mdteach.inputs.variables import Variable
 from mdteach.methods.imputation.draws import positions
 from mdteach.methods.imputation.imputers.norm import Fitted, norm_improper, norm_predict
 from mdteach.methods.imputation.imputers.pmm import pmm_type1
+from mdteach.numerics.algebra.least_squares import least_squares, subset_regressions
 from mdteach.numerics.arrays import Array, as_matrix, distinct_rows, standardise, zero_gaps
-from mdteach.numerics.categorical import multinomial_chances
-from mdteach.numerics.least_squares import least_squares, subset_regressions
-from mdteach.numerics.sampling import draw_category
+from mdteach.numerics.drawing.categorical import multinomial_chances
+from mdteach.numerics.drawing.sampling import draw_category
 
 # These settle which patterns are drawn together, so they are part of what a seed means.
 FEW_PATTERNS, MOST_PATTERNS, CELLS_PER_STREAM = 16, 64, 1_500_000

@@ -8,9 +8,9 @@ import pandas as pd
 
 from mdteach.inputs.errors import warn
 from mdteach.inputs.frames import with_gaps_filled
+from mdteach.inputs.repeated.visits import Visits, fill_traits, ordered_visits
 from mdteach.inputs.studies import Types
 from mdteach.inputs.variables import Variable
-from mdteach.inputs.visits import Visits, fill_traits, ordered_visits
 from mdteach.methods.conventional.filled import FilledResult
 from mdteach.models.choosing import FamilyChoice, set_up
 from mdteach.models.regression import regress, warn_of_missing_predictors

@@ -10,9 +10,9 @@ from mdteach.methods.resampling import MAX_RESAMPLES, bootstrap_cov
 from mdteach.models.analysis import Analysis, normal_df
 from mdteach.models.choosing import set_up
 from mdteach.models.covariance import Uncertainty
+from mdteach.numerics.algebra.positive_definite import solve_positive_definite
 from mdteach.numerics.arrays import Array, as_matrix, diagonal
-from mdteach.numerics.pairwise_moments import PairwiseMoments
-from mdteach.numerics.positive_definite import solve_positive_definite
+from mdteach.numerics.incomplete.pairwise_moments import PairwiseMoments
 from mdteach.results.estimator import estimator
 from mdteach.results.fit import Method
 from mdteach.results.result import Result

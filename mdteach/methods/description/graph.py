@@ -9,7 +9,7 @@ from typing import Any
 
 from mdteach.inputs.arguments import Names, name_list
 from mdteach.inputs.errors import DataError, listing, unknown
-from mdteach.inputs.formula import parse
+from mdteach.inputs.formulas.formula import parse
 
 MAX_VARIABLES = 10  # the search for a way to recover an estimand tries every subset
 

@@ -16,9 +16,9 @@ from mdteach.numerics.arrays import (
     sum_by_group,
     zero_gaps,
 )
-from mdteach.numerics.em import Joint, accelerated_em
-from mdteach.numerics.gap_rows import GapRows, condense
-from mdteach.numerics.normal import NormalChain
+from mdteach.numerics.incomplete.em import Joint, accelerated_em
+from mdteach.numerics.incomplete.gap_rows import GapRows, condense
+from mdteach.numerics.incomplete.normal import NormalChain
 from mdteach.results.hypothesis import HypothesisTest, chi2_test
 
 NAME = "Little's test of MCAR"

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 from mdteach.inputs.arguments import name_list
 from mdteach.inputs.errors import joined
-from mdteach.methods.imputation.flexible import KNOTS, LOG_SCALE
-from mdteach.methods.imputation.plan import WEIGHT
-from mdteach.methods.imputation.survey_design import CLUSTER, STRATUM
+from mdteach.methods.imputation.chained.flexible import KNOTS, LOG_SCALE
+from mdteach.methods.imputation.planning.plan import WEIGHT
+from mdteach.methods.imputation.planning.survey_design import CLUSTER, STRATUM
 
 if TYPE_CHECKING:
     from mdteach.methods.imputation.imputations import Imputations

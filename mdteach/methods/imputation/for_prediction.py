@@ -11,8 +11,8 @@ from mdteach.inputs.columns import check_width
 from mdteach.inputs.tables import as_pandas
 from mdteach.inputs.variables import Variable, to_variable
 from mdteach.numerics.arrays import Array, zero_gaps
-from mdteach.numerics.gap_rows import GapRows, condense
-from mdteach.numerics.normal import NormalChain
+from mdteach.numerics.incomplete.gap_rows import GapRows, condense
+from mdteach.numerics.incomplete.normal import NormalChain
 
 MOST_ROUNDS, SETTLED = 15, 0.01  # the largest change in a correlation that ends EM
 CELLS_AT_ONCE = 4_000_000

@@ -10,25 +10,25 @@ import pandas as pd
 
 from mdteach.inputs.arguments import Seed, generator
 from mdteach.inputs.errors import DataError
-from mdteach.inputs.formula import Formula
+from mdteach.inputs.formulas.formula import Formula
 from mdteach.inputs.frames import typed_like, with_gaps_filled
 from mdteach.inputs.studies import Types
 from mdteach.inputs.survey import Survey, SurveyDesign, read_design
 from mdteach.inputs.tables import as_pandas
 from mdteach.methods.conventional.listwise import listwise
 from mdteach.methods.imputation.account import sentences
-from mdteach.methods.imputation.analysing import analyse
-from mdteach.methods.imputation.draws import Draws
-from mdteach.methods.imputation.long_form import from_long, to_long
-from mdteach.methods.imputation.new_rows import complete_new_rows
-from mdteach.methods.imputation.plan import Settings
-from mdteach.methods.imputation.pooling import (
+from mdteach.methods.imputation.combining.analysing import analyse
+from mdteach.methods.imputation.combining.pooling import (
     AS_IMPUTED,
     AT_RANDOM,
     NAME,
     PooledResult,
 )
-from mdteach.methods.imputation.predictors import as_table
+from mdteach.methods.imputation.draws import Draws
+from mdteach.methods.imputation.long_form import from_long, to_long
+from mdteach.methods.imputation.new_rows import complete_new_rows
+from mdteach.methods.imputation.planning.plan import Settings
+from mdteach.methods.imputation.planning.predictors import as_table
 from mdteach.results.display import Shown, Summary
 from mdteach.results.fit import Method
 

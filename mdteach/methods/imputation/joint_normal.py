@@ -11,15 +11,15 @@ from mdteach.inputs.tables import takes_tables
 from mdteach.inputs.variables import Variable
 from mdteach.methods.imputation.draws import Draws
 from mdteach.methods.imputation.imputations import Imputations
-from mdteach.methods.imputation.preparing import choose_variables
+from mdteach.methods.imputation.planning.preparing import choose_variables
 from mdteach.methods.imputation.recording import announced, check_sizes
 from mdteach.methods.likelihood.convergence import refuse_failures
 from mdteach.methods.likelihood.joint_model import Columns, JointModel, normal_conditional
 from mdteach.methods.workers import IMPUTED_CELLS_PER_STREAM, lot_sizes
 from mdteach.numerics.arrays import Array, zero_gaps
-from mdteach.numerics.em import run_em
-from mdteach.numerics.gap_rows import GapRows
-from mdteach.numerics.normal import NormalChain
+from mdteach.numerics.incomplete.em import run_em
+from mdteach.numerics.incomplete.gap_rows import GapRows
+from mdteach.numerics.incomplete.normal import NormalChain
 from mdteach.numerics.progress_bar import pulse
 
 

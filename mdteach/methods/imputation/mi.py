@@ -11,15 +11,15 @@ from mdteach.inputs.arguments import Names, Seed
 from mdteach.inputs.studies import Types
 from mdteach.inputs.survey import Survey
 from mdteach.methods.conventional.listwise import refit
-from mdteach.methods.imputation.across_visits import with_subjects
-from mdteach.methods.imputation.plan import Settings
-from mdteach.methods.imputation.pooling import (
+from mdteach.methods.imputation.combining.pooling import (
     PooledResult,
     fit_each,
     rubins_rules,
     with_enough_imputations,
 )
-from mdteach.methods.imputation.tailored import imputer_for, with_plain_outcome
+from mdteach.methods.imputation.for_analysis.across_visits import with_subjects
+from mdteach.methods.imputation.for_analysis.tailored import imputer_for, with_plain_outcome
+from mdteach.methods.imputation.planning.plan import Settings
 from mdteach.models.choosing import FamilyChoice, set_up
 from mdteach.results.estimator import estimator
 

@@ -11,14 +11,14 @@ from mdteach.inputs.errors import DataError
 from mdteach.inputs.studies import Studies, Types
 from mdteach.inputs.survey import Survey, in_domain
 from mdteach.inputs.tables import takes_tables
-from mdteach.methods.imputation.chains import Chains
-from mdteach.methods.imputation.groups import impute_by_group
+from mdteach.methods.imputation.chained.chains import Chains
+from mdteach.methods.imputation.chained.groups import impute_by_group
 from mdteach.methods.imputation.imputations import Imputations
-from mdteach.methods.imputation.plan import Settings
-from mdteach.methods.imputation.preparing import checked_plan, choose_variables
+from mdteach.methods.imputation.planning.plan import Settings
+from mdteach.methods.imputation.planning.preparing import checked_plan, choose_variables
+from mdteach.methods.imputation.planning.rules import derive, read_conditions
+from mdteach.methods.imputation.planning.survey_design import with_design
 from mdteach.methods.imputation.recording import announced, check_sizes, minding_clusters, recorded
-from mdteach.methods.imputation.rules import derive, read_conditions
-from mdteach.methods.imputation.survey_design import with_design
 
 
 @takes_tables

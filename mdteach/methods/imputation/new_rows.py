@@ -12,9 +12,9 @@ import pandas as pd
 
 from mdteach.inputs.errors import DataError, listing
 from mdteach.inputs.studies import Studies, check_frame
-from mdteach.methods.imputation.chains import Chains
+from mdteach.methods.imputation.chained.chains import Chains
 from mdteach.methods.imputation.draws import Draws
-from mdteach.methods.imputation.plan import make_plan
+from mdteach.methods.imputation.planning.plan import make_plan
 
 if TYPE_CHECKING:
     from mdteach.methods.imputation.imputations import Imputations

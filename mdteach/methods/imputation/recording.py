@@ -8,16 +8,16 @@ from scipy.special import stdtr
 
 from mdteach.inputs.arguments import whole_number
 from mdteach.inputs.columns import repeated_identifier
-from mdteach.inputs.curves import curved_terms
-from mdteach.inputs.design import Design
 from mdteach.inputs.errors import DataError, listing, warn
+from mdteach.inputs.formulas.curves import curved_terms
+from mdteach.inputs.formulas.design import Design
 from mdteach.inputs.studies import MAX_CELLS
 from mdteach.inputs.variables import Variable
-from mdteach.methods.imputation.chains import Chains
+from mdteach.methods.imputation.chained.chains import Chains
 from mdteach.methods.imputation.draws import Draws
 from mdteach.methods.imputation.imputations import Imputations
-from mdteach.methods.imputation.plan import DERIVED
-from mdteach.methods.imputation.survey_design import ROWS_AN_INDICATOR
+from mdteach.methods.imputation.planning.plan import DERIVED
+from mdteach.methods.imputation.planning.survey_design import ROWS_AN_INDICATOR
 
 MAX_M, MAX_ITERATIONS = 10_000, 10_000
 

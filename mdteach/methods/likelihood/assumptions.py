@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import chdtrc
 
-from mdteach.methods.imputation.densities import outcome_misfit
+from mdteach.methods.imputation.for_analysis.densities import outcome_misfit
 from mdteach.methods.imputation.imputations import Imputations
 from mdteach.models.analysis import Analysis
 from mdteach.numerics.arrays import diagonal

@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from mdteach.inputs.errors import DataError, warn
-from mdteach.inputs.visits import Visits
+from mdteach.inputs.repeated.visits import Visits
 from mdteach.models.analysis import Analysis
 from mdteach.models.covariance import Uncertainty, covariance
 from mdteach.models.population import Subjects
 from mdteach.models.regression import solve, warn_of_missing_predictors
 from mdteach.numerics.arrays import Array, sum_by_group
-from mdteach.numerics.covariances import Structure
-from mdteach.numerics.gls import Clusters, fit_structure
+from mdteach.numerics.repeated.covariances import Structure
+from mdteach.numerics.repeated.gls import Clusters, fit_structure
 from mdteach.numerics.sandwich import Equations
 from mdteach.results.fit import Fit, Method
 from mdteach.results.inference import Inference, KenwardRoger, Satterthwaite

@@ -5,9 +5,9 @@ import numpy as np
 from mdteach.inputs.errors import listing
 from mdteach.inputs.studies import Studies
 from mdteach.methods.likelihood.joint_model import JointModel
+from mdteach.numerics.algebra.sweep import invert
 from mdteach.numerics.arrays import Array, diagonal
-from mdteach.numerics.discrete import DiscreteRegression
-from mdteach.numerics.sweep import invert
+from mdteach.numerics.fitting.discrete import DiscreteRegression
 
 # If the gaps inflate a variance this many times, the data say nothing about that parameter.
 UNIDENTIFIED_ABOVE = 1e6

@@ -9,7 +9,7 @@ import pandas as pd
 
 from mdteach.inputs.arguments import Names, Seed, generator, name_list, whole_number
 from mdteach.inputs.errors import listing
-from mdteach.inputs.factors import CannotStack
+from mdteach.inputs.formulas.factors import CannotStack
 from mdteach.inputs.studies import Studies, Types
 from mdteach.methods.likelihood.convergence import refuse_failures, refuse_flat
 from mdteach.methods.likelihood.joint_model import JointModel
@@ -20,9 +20,9 @@ from mdteach.methods.resampling import MAX_RESAMPLES, bootstrap_cov
 from mdteach.models.analysis import Analysis, normal_df
 from mdteach.models.choosing import FamilyChoice, set_up
 from mdteach.models.covariance import Uncertainty, covariance
+from mdteach.numerics.algebra.sweep import invert
 from mdteach.numerics.arrays import Array
-from mdteach.numerics.em import TOLERANCE, Expectation, accelerated_em, supplemented_em
-from mdteach.numerics.sweep import invert
+from mdteach.numerics.incomplete.em import TOLERANCE, Expectation, accelerated_em, supplemented_em
 from mdteach.results.display import auxiliary_sentence
 from mdteach.results.estimator import estimator
 from mdteach.results.fit import Fit, Method

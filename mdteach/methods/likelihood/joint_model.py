@@ -9,12 +9,12 @@ from functools import cached_property
 import numpy as np
 
 from mdteach.inputs.studies import Studies
+from mdteach.numerics.algebra.least_squares import least_squares
 from mdteach.numerics.arrays import Array, as_matrix, block_diagonal, observed_mean, zero_gaps
-from mdteach.numerics.discrete import DiscreteRegression
-from mdteach.numerics.em import Expectation, Joint, Part
-from mdteach.numerics.gap_rows import GapRows, condense
-from mdteach.numerics.least_squares import least_squares
-from mdteach.numerics.normal import NormalChain
+from mdteach.numerics.fitting.discrete import DiscreteRegression
+from mdteach.numerics.incomplete.em import Expectation, Joint, Part
+from mdteach.numerics.incomplete.gap_rows import GapRows, condense
+from mdteach.numerics.incomplete.normal import NormalChain
 from mdteach.numerics.sandwich import Equations
 
 Columns = dict[str, Array]  # by name, each (studies, rows) with NaN in its missing values

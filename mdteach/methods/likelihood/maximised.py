@@ -16,7 +16,7 @@ from mdteach.methods.likelihood.joint_model import JointModel
 from mdteach.methods.likelihood.observed import Likelihood
 from mdteach.models.population import Population, Quantity
 from mdteach.numerics.arrays import Array
-from mdteach.numerics.em import Expectation
+from mdteach.numerics.incomplete.em import Expectation
 from mdteach.numerics.sandwich import derivative
 from mdteach.results.fit import Method
 from mdteach.results.result import Result

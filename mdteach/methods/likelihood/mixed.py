@@ -11,8 +11,8 @@ from scipy.special import chdtrc, gammaln
 
 from mdteach.inputs.arguments import Names, name_list, whole_number
 from mdteach.inputs.errors import DataError, figures, joined, listing
+from mdteach.inputs.repeated.visits import numbered
 from mdteach.inputs.studies import Studies, Types
-from mdteach.inputs.visits import numbered
 from mdteach.methods.likelihood.clustered import (
     AT_RANDOM,
     OneStudy,
@@ -27,14 +27,14 @@ from mdteach.methods.likelihood.clustered import (
 from mdteach.models import negative_binomial
 from mdteach.models.analysis import Analysis
 from mdteach.models.choosing import FamilyChoice, set_up
+from mdteach.numerics.algebra.sweep import invert
 from mdteach.numerics.arrays import Array, sum_by_group
-from mdteach.numerics.covariances import random_effects
-from mdteach.numerics.glm import ByRow
-from mdteach.numerics.gls import by_random_effects
-from mdteach.numerics.newton import Ascent
-from mdteach.numerics.quadrature import RandomIntercept
+from mdteach.numerics.fitting.glm import ByRow
+from mdteach.numerics.fitting.newton import Ascent
+from mdteach.numerics.repeated.covariances import random_effects
+from mdteach.numerics.repeated.gls import by_random_effects
+from mdteach.numerics.repeated.quadrature import RandomIntercept
 from mdteach.numerics.sandwich import Equations
-from mdteach.numerics.sweep import invert
 from mdteach.results.estimator import estimator
 from mdteach.results.fit import Method
 

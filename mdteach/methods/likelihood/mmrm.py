@@ -10,12 +10,12 @@ import pandas as pd
 from scipy.special import chdtrc
 
 from mdteach.inputs.arguments import one_of
-from mdteach.inputs.design import is_categorical
 from mdteach.inputs.errors import DataError, listing
-from mdteach.inputs.formula import parse
-from mdteach.inputs.lags import with_lags
+from mdteach.inputs.formulas.design import is_categorical
+from mdteach.inputs.formulas.formula import parse
+from mdteach.inputs.repeated.lags import with_lags
+from mdteach.inputs.repeated.visits import Visits, find_visits, ordered_visits
 from mdteach.inputs.studies import Studies, Types
-from mdteach.inputs.visits import Visits, find_visits, ordered_visits
 from mdteach.methods.likelihood.assumptions import LEVEL, MATTERS, rejected_by
 from mdteach.methods.likelihood.clustered import (
     AT_RANDOM,
@@ -31,7 +31,7 @@ from mdteach.methods.likelihood.clustered import (
 from mdteach.models.analysis import Analysis
 from mdteach.models.choosing import set_up
 from mdteach.numerics.arrays import Array
-from mdteach.numerics.covariances import (
+from mdteach.numerics.repeated.covariances import (
     Autoregressive,
     ByGroup,
     Structure,
@@ -40,7 +40,7 @@ from mdteach.numerics.covariances import (
     heterogeneous,
     unstructured,
 )
-from mdteach.numerics.gls import Clusters, by_visit
+from mdteach.numerics.repeated.gls import Clusters, by_visit
 from mdteach.results.estimator import estimator
 from mdteach.results.fit import Fit, Method
 

@@ -9,9 +9,9 @@ import pandas as pd
 from mdteach.inputs.arguments import number
 from mdteach.inputs.errors import DataError, joined, listing
 from mdteach.methods.likelihood.observed import Likelihood
+from mdteach.numerics.algebra.sweep import invert
 from mdteach.numerics.arrays import Array
-from mdteach.numerics.newton import Derivatives, newton
-from mdteach.numerics.sweep import invert
+from mdteach.numerics.fitting.newton import Derivatives, newton
 from mdteach.results.fit import Fit, Method
 from mdteach.results.result import Result
 

@@ -12,9 +12,9 @@ from mdteach.inputs.arguments import number, one_of
 from mdteach.inputs.errors import DataError, unknown
 from mdteach.methods.likelihood.joint_model import JointModel
 from mdteach.numerics.arrays import Array
-from mdteach.numerics.constraints import Constraint
-from mdteach.numerics.em import Expectation, accelerated_em, run_em
-from mdteach.numerics.normal import FilledRows
+from mdteach.numerics.incomplete.constraints import Constraint
+from mdteach.numerics.incomplete.em import Expectation, accelerated_em, run_em
+from mdteach.numerics.incomplete.normal import FilledRows
 
 Params = Mapping[str, ArrayLike] | None
 CELLS_AT_ONCE = 500_000

@@ -9,10 +9,10 @@ from dataclasses import replace
 import numpy as np
 
 from mdteach.inputs.columns import refuse_pairs_never_seen
-from mdteach.inputs.curves import curved_terms
-from mdteach.inputs.design import is_categorical
 from mdteach.inputs.errors import DataError, listing
-from mdteach.inputs.factors import CannotStack
+from mdteach.inputs.formulas.curves import curved_terms
+from mdteach.inputs.formulas.design import is_categorical
+from mdteach.inputs.formulas.factors import CannotStack
 from mdteach.inputs.variables import Variable
 from mdteach.methods.likelihood.joint_model import (
     Columns,

@@ -6,7 +6,7 @@ import numpy as np
 
 from mdteach.inputs.arguments import one_of
 from mdteach.inputs.errors import DataError, figures, listing, unknown
-from mdteach.inputs.expressions import Rule
+from mdteach.inputs.formulas.expressions import Rule
 from mdteach.inputs.studies import Studies
 from mdteach.inputs.variables import Variable
 from mdteach.models.analysis import Analysis

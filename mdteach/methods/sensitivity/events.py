@@ -8,8 +8,8 @@ import pandas as pd
 
 from mdteach.inputs.arguments import one_of
 from mdteach.inputs.errors import DataError, listing
+from mdteach.inputs.repeated.visits import Visits
 from mdteach.inputs.studies import Studies, check_frame
-from mdteach.inputs.visits import Visits
 from mdteach.numerics.arrays import Array
 from mdteach.results.fit import Method
 

@@ -11,9 +11,9 @@ from mdteach.inputs.arguments import Seed, generator, one_of, whole_number
 from mdteach.inputs.errors import DataError
 from mdteach.inputs.studies import MAX_CELLS, Studies, Types
 from mdteach.methods.conventional.listwise import refit
+from mdteach.methods.imputation.combining.pooling import PooledResult, fit_each, rubins_rules
 from mdteach.methods.imputation.draws import Draws
 from mdteach.methods.imputation.imputations import Imputations
-from mdteach.methods.imputation.pooling import PooledResult, fit_each, rubins_rules
 from mdteach.methods.imputation.recording import MAX_M
 from mdteach.methods.sensitivity.conditional_means import ConditionalMeans
 from mdteach.methods.sensitivity.events import STRATEGIES

@@ -10,7 +10,7 @@ from scipy.special import logsumexp
 
 from mdteach.inputs.arguments import Names, name_list, one_of
 from mdteach.inputs.errors import DataError, listing
-from mdteach.inputs.formula import main_effects, parse_predictors
+from mdteach.inputs.formulas.formula import main_effects, parse_predictors
 from mdteach.inputs.studies import Types
 from mdteach.inputs.tables import takes_tables
 from mdteach.methods.sensitivity.curve import ByDelta, Sensitivity, read_deltas
@@ -20,12 +20,12 @@ from mdteach.methods.weighting.weighted import WeightedResult, weighted_fit
 from mdteach.methods.weighting.weights import Weighting, weigh
 from mdteach.models.analysis import Analysis
 from mdteach.models.choosing import FamilyChoice, set_up
+from mdteach.numerics.algebra.sweep import invert
 from mdteach.numerics.arrays import Array, weighted_products, zero_gaps
-from mdteach.numerics.glm import RIDGE
-from mdteach.numerics.newton import Derivatives, newton
-from mdteach.numerics.response import FittedResponse
+from mdteach.numerics.fitting.glm import RIDGE
+from mdteach.numerics.fitting.newton import Derivatives, newton
+from mdteach.numerics.fitting.response import FittedResponse
 from mdteach.numerics.sandwich import Equations, Use
-from mdteach.numerics.sweep import invert
 from mdteach.results.fit import Call, Method
 from mdteach.results.result import Result
 

@@ -7,9 +7,9 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from mdteach.inputs.errors import DataError, joined
+from mdteach.methods.imputation.combining.pooling import Fits, PooledResult, fit_each, rubins_rules
 from mdteach.methods.imputation.draws import Draws
 from mdteach.methods.imputation.imputations import Imputations
-from mdteach.methods.imputation.pooling import Fits, PooledResult, fit_each, rubins_rules
 from mdteach.methods.sensitivity.conditional_means import MeanShifts
 from mdteach.methods.sensitivity.curve import ByDelta
 from mdteach.numerics.arrays import Array, diagonal

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from mdteach.inputs.arguments import Seed, generator, number, one_of
-from mdteach.inputs.design import Design
 from mdteach.inputs.errors import DataError, figures, listing
+from mdteach.inputs.formulas.design import Design
 from mdteach.inputs.studies import Studies, Types
 from mdteach.inputs.tables import takes_tables
 from mdteach.methods.sensitivity.conditional_means import ConditionalMeans, MeanShifts

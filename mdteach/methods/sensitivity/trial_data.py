@@ -8,10 +8,10 @@ import pandas as pd
 from scipy.special import fdtrc
 
 from mdteach.inputs.errors import DataError, figures, listing, unknown
-from mdteach.inputs.factors import CannotStack
-from mdteach.inputs.formula import Formula, parse
+from mdteach.inputs.formulas.factors import CannotStack
+from mdteach.inputs.formulas.formula import Formula, parse
+from mdteach.inputs.repeated.visits import ordered_visits
 from mdteach.inputs.studies import Studies
-from mdteach.inputs.visits import ordered_visits
 from mdteach.methods.sensitivity.events import Events, read_events
 
 BASELINE = "baseline"

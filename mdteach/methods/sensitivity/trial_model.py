@@ -11,14 +11,14 @@ import pandas as pd
 from mdteach.inputs.columns import refuse_pairs_never_seen
 from mdteach.inputs.errors import DataError, joined, listing
 from mdteach.inputs.studies import Studies
+from mdteach.methods.effects.standardising import design_at
 from mdteach.methods.imputation.joint_normal import augment
 from mdteach.methods.sensitivity.events import HYPOTHETICAL, RETRIEVED, STRATEGIES
 from mdteach.methods.sensitivity.trial_data import BASELINE, Trial
-from mdteach.methods.standardising import design_at
 from mdteach.models.analysis import Analysis
+from mdteach.numerics.algebra.least_squares import least_squares
 from mdteach.numerics.arrays import Array, as_matrix
-from mdteach.numerics.least_squares import least_squares
-from mdteach.numerics.multivariate import complete, restricted_ml
+from mdteach.numerics.repeated.multivariate import complete, restricted_ml
 from mdteach.numerics.sandwich import EXACT
 
 Columns = dict[str, Array]

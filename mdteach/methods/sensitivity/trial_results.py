@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from mdteach.inputs.errors import joined, unknown
-from mdteach.methods.contrasts import contrast
-from mdteach.methods.imputation.pooling import PooledResult
-from mdteach.methods.means import means
+from mdteach.methods.effects.contrasts import contrast
+from mdteach.methods.effects.means import means
+from mdteach.methods.imputation.combining.pooling import PooledResult
 from mdteach.methods.sensitivity.conditional_means import JACKKNIFE_VARIANCE
 from mdteach.methods.sensitivity.events import HYPOTHETICAL
 from mdteach.methods.sensitivity.trial_data import Trial

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from mdteach.inputs.design import predictor_design
+from mdteach.inputs.formulas.design import predictor_design
 from mdteach.inputs.studies import Types
 from mdteach.inputs.survey import Survey
 from mdteach.methods.weighting.response_model import ResponseForm, refuse_incomplete
@@ -22,8 +22,8 @@ from mdteach.models.choosing import FamilyChoice, set_up
 from mdteach.models.covariance import Uncertainty, covariance
 from mdteach.models.regression import design_df, solve
 from mdteach.numerics.arrays import Array, zero_gaps
-from mdteach.numerics.glm import Family, solve_quasi
-from mdteach.numerics.maximum import Solution
+from mdteach.numerics.fitting.glm import Family, solve_quasi
+from mdteach.numerics.fitting.maximum import Solution
 from mdteach.numerics.sandwich import Equations, Use, derivative
 from mdteach.results.estimator import estimator
 from mdteach.results.fit import Method

@@ -13,7 +13,7 @@ from mdteach.methods.weighting.dropout import Dropout, history_design
 from mdteach.methods.weighting.response_model import orthonormal
 from mdteach.models.analysis import Analysis
 from mdteach.numerics.arrays import Array, zero_gaps
-from mdteach.numerics.glm import solve_quasi
+from mdteach.numerics.fitting.glm import solve_quasi
 from mdteach.numerics.sandwich import Equations, Use
 
 

@@ -10,10 +10,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from mdteach.inputs.design import predictor_design
 from mdteach.inputs.errors import DataError
-from mdteach.inputs.factors import CannotStack
-from mdteach.inputs.visits import numbered
+from mdteach.inputs.formulas.design import predictor_design
+from mdteach.inputs.formulas.factors import CannotStack
+from mdteach.inputs.repeated.visits import numbered
 from mdteach.methods.weighting.response_model import ResponseForm, refuse_incomplete
 from mdteach.methods.weighting.weighted import AS_PRECISIONS, HasWeights
 from mdteach.methods.weighting.weights import (

@@ -10,24 +10,24 @@ import pandas as pd
 
 from mdteach.inputs.arguments import Names, Seed
 from mdteach.inputs.errors import DataError
-from mdteach.inputs.factors import CannotStack
-from mdteach.inputs.formula import parse
+from mdteach.inputs.formulas.factors import CannotStack
+from mdteach.inputs.formulas.formula import parse
 from mdteach.inputs.studies import Studies, Types
-from mdteach.methods.imputation.plan import Settings
-from mdteach.methods.imputation.pooling import (
+from mdteach.methods.imputation.combining.pooling import (
     PooledResult,
     fit_each,
     rubins_rules,
     with_enough_imputations,
 )
-from mdteach.methods.imputation.tailored import imputer_for, with_plain_outcome
+from mdteach.methods.imputation.for_analysis.tailored import imputer_for, with_plain_outcome
+from mdteach.methods.imputation.planning.plan import Settings
 from mdteach.methods.weighting.response_model import ResponseForm
 from mdteach.methods.weighting.weighted import WeightedResult, weighted_fit
 from mdteach.methods.weighting.weights import Weighting, weigh
 from mdteach.models.analysis import Analysis
 from mdteach.models.choosing import FamilyChoice, set_up
+from mdteach.numerics.algebra.least_squares import least_squares
 from mdteach.numerics.arrays import Array, as_matrix
-from mdteach.numerics.least_squares import least_squares
 from mdteach.results.estimator import estimator
 from mdteach.results.fit import Method
 from mdteach.results.result import Result

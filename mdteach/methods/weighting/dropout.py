@@ -5,14 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
-from mdteach.inputs.design import Design, predictor_design
 from mdteach.inputs.errors import warn
-from mdteach.inputs.formula import Formula, parse_predictors
+from mdteach.inputs.formulas.design import Design, predictor_design
+from mdteach.inputs.formulas.formula import Formula, parse_predictors
+from mdteach.inputs.repeated.visits import Visits, on_grid
 from mdteach.inputs.studies import Studies
-from mdteach.inputs.visits import Visits, on_grid
 from mdteach.methods.weighting.response_model import ResponseForm, fit_response, refuse_incomplete
 from mdteach.numerics.arrays import Array
-from mdteach.numerics.response import FittedResponse
+from mdteach.numerics.fitting.response import FittedResponse
 from mdteach.numerics.sandwich import Equations, Use
 
 

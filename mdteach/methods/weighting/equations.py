@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from mdteach.inputs.errors import DataError, warn
-from mdteach.inputs.visits import Visits
+from mdteach.inputs.repeated.visits import Visits
 from mdteach.models.analysis import Analysis, normal_df
 from mdteach.models.covariance import Uncertainty, covariance
 from mdteach.models.population import Subjects
 from mdteach.models.regression import by_subject, solve, spare_subjects
 from mdteach.numerics.arrays import Array
-from mdteach.numerics.gee_solver import GEESolution, Grid, solve_gee
+from mdteach.numerics.repeated.gee_solver import GEESolution, Grid, solve_gee
 from mdteach.numerics.sandwich import Equations
 from mdteach.results.fit import Fit, Method
 from mdteach.results.result import Result

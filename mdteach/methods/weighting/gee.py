@@ -7,10 +7,10 @@ import pandas as pd
 
 from mdteach.inputs.arguments import one_of
 from mdteach.inputs.errors import DataError
-from mdteach.inputs.formula import parse
-from mdteach.inputs.lags import with_lags
+from mdteach.inputs.formulas.formula import parse
+from mdteach.inputs.repeated.lags import with_lags
+from mdteach.inputs.repeated.visits import Visits, find_visits, ordered_visits
 from mdteach.inputs.studies import Studies, Types
-from mdteach.inputs.visits import Visits, find_visits, ordered_visits
 from mdteach.methods.weighting.dropout import fit_dropout, on_schedule
 from mdteach.methods.weighting.equations import GEEResult, labelled_fit, of_visits, solve_on_grid
 from mdteach.methods.weighting.response_model import ResponseForm

@@ -7,7 +7,7 @@ import pandas as pd
 
 from mdteach.inputs.arguments import Seed, generator, whole_number
 from mdteach.inputs.errors import DataError
-from mdteach.inputs.factors import CannotStack
+from mdteach.inputs.formulas.factors import CannotStack
 from mdteach.inputs.studies import Types
 from mdteach.inputs.survey import Survey
 from mdteach.methods.resampling import MAX_RESAMPLES, bootstrap_cov, jackknife_cov

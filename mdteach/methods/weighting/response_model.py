@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from mdteach.inputs.arguments import number, one_of
-from mdteach.inputs.design import Design
 from mdteach.inputs.errors import figures, listing, warn
+from mdteach.inputs.formulas.design import Design
 from mdteach.numerics.arrays import Array
-from mdteach.numerics.maximum import whiten
-from mdteach.numerics.response import LINKS, FittedResponse, Response
+from mdteach.numerics.fitting.maximum import whiten
+from mdteach.numerics.fitting.response import LINKS, FittedResponse, Response
 
 
 @dataclass(frozen=True)

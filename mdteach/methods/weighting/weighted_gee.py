@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mdteach.inputs.errors import DataError, listing
-from mdteach.inputs.visits import Visits
+from mdteach.inputs.repeated.visits import Visits
 from mdteach.methods.weighting.augmented_dropout import Augmented
 from mdteach.methods.weighting.dropout import Dropout
 from mdteach.methods.weighting.equations import GEEResult, labelled_fit, of_visits, solve_on_grid

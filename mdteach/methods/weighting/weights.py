@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 
 from mdteach.inputs.arguments import number
-from mdteach.inputs.design import predictor_design
 from mdteach.inputs.errors import DataError, figures, joined, warn
-from mdteach.inputs.factors import gaps_in
-from mdteach.inputs.formula import Formula
+from mdteach.inputs.formulas.design import predictor_design
+from mdteach.inputs.formulas.factors import gaps_in
+from mdteach.inputs.formulas.formula import Formula
 from mdteach.inputs.studies import Studies
 from mdteach.methods.weighting.response_model import ResponseForm, fit_response, refuse_incomplete
 from mdteach.models.analysis import Analysis
 from mdteach.numerics.arrays import Array, row_products
-from mdteach.numerics.response import FittedResponse
+from mdteach.numerics.fitting.response import FittedResponse
 from mdteach.numerics.sandwich import Use
 
 ResponseTerms = str | Formula | Mapping[str, str] | None

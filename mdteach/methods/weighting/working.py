@@ -7,20 +7,20 @@ from itertools import product
 import numpy as np
 from numpy.polynomial.hermite_e import hermegauss
 
-from mdteach.inputs.curves import curved_terms
-from mdteach.inputs.design import Design, is_categorical
 from mdteach.inputs.errors import DataError, listing
-from mdteach.inputs.factors import CannotStack
+from mdteach.inputs.formulas.curves import curved_terms
+from mdteach.inputs.formulas.design import Design, is_categorical
+from mdteach.inputs.formulas.factors import CannotStack
 from mdteach.inputs.studies import Studies
 from mdteach.inputs.variables import Variable
 from mdteach.methods.weighting.response_model import orthonormal
 from mdteach.models.analysis import Analysis
 from mdteach.models.population import Population
+from mdteach.numerics.algebra.sweep import invert
 from mdteach.numerics.arrays import Array, as_matrix, observed_mean, zero_gaps
-from mdteach.numerics.discrete import DiscreteRegression
-from mdteach.numerics.glm import BINOMIAL, solve_quasi
+from mdteach.numerics.fitting.discrete import DiscreteRegression
+from mdteach.numerics.fitting.glm import BINOMIAL, solve_quasi
 from mdteach.numerics.sandwich import Equations
-from mdteach.numerics.sweep import invert
 
 MAX_NODES = 350
 Versions = list[tuple[Analysis, Array]]  # the rows filled in some way, and the probability of that

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mdteach.inputs.errors import DataError
-from mdteach.inputs.formula import parse
+from mdteach.inputs.formulas.formula import parse
 from mdteach.numerics.arrays import Array
 
 

@@ -15,12 +15,12 @@ from mdteach.inputs.studies import MAX_ROWS, Types
 from mdteach.inputs.tables import takes_tables
 from mdteach.inputs.variables import Variable
 from mdteach.methods.conventional.listwise import listwise
-from mdteach.methods.imputation.flexible import Term, extended, find_terms
+from mdteach.methods.imputation.chained.flexible import Term, extended, find_terms
+from mdteach.methods.imputation.chained.state import Encoding
 from mdteach.methods.imputation.mice import mice
-from mdteach.methods.imputation.state import Encoding
 from mdteach.models.choosing import FamilyChoice, set_up
 from mdteach.numerics.arrays import Array
-from mdteach.numerics.glm import BINOMIAL, solve_quasi
+from mdteach.numerics.fitting.glm import BINOMIAL, solve_quasi
 from mdteach.simulation.scenario import StackedScenario
 
 COPIES, POPULATION_ROWS = 5, 2_500

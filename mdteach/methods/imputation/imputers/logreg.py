@@ -3,8 +3,8 @@
 import numpy as np
 
 from mdteach.numerics.arrays import Array
-from mdteach.numerics.categorical import Chances, multinomial_chances
-from mdteach.numerics.sampling import draw_binary
+from mdteach.numerics.drawing.categorical import Chances, multinomial_chances
+from mdteach.numerics.drawing.sampling import draw_binary
 
 
 def logreg(

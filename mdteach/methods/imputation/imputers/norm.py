@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from mdteach.numerics.algebra.cross_products import KnownRows
+from mdteach.numerics.algebra.least_squares import LeastSquares, least_squares
 from mdteach.numerics.arrays import Array
-from mdteach.numerics.bootstrap import resample
-from mdteach.numerics.cross_products import KnownRows
-from mdteach.numerics.least_squares import LeastSquares, least_squares
-from mdteach.numerics.sampling import draw_regression
+from mdteach.numerics.drawing.bootstrap import resample
+from mdteach.numerics.drawing.sampling import draw_regression
 
 Fitted = tuple[LeastSquares, Array]  # a regression and its residual df, if the caller has them
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from mdteach.methods.imputation.imputers.norm import Fitted, regression
+from mdteach.numerics.algebra.cross_products import KnownRows
+from mdteach.numerics.algebra.least_squares import least_squares
 from mdteach.numerics.arrays import Array, pick
-from mdteach.numerics.bootstrap import resample
-from mdteach.numerics.cross_products import KnownRows
-from mdteach.numerics.least_squares import least_squares
-from mdteach.numerics.matching import ABSENT, match
-from mdteach.numerics.sampling import draw_regression
+from mdteach.numerics.drawing.bootstrap import resample
+from mdteach.numerics.drawing.matching import ABSENT, match
+from mdteach.numerics.drawing.sampling import draw_regression
 
 
 @dataclass(frozen=True)

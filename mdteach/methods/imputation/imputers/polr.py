@@ -3,8 +3,8 @@
 import numpy as np
 
 from mdteach.numerics.arrays import Array
-from mdteach.numerics.categorical import Chances, ordinal_chances
-from mdteach.numerics.sampling import draw_category
+from mdteach.numerics.drawing.categorical import Chances, ordinal_chances
+from mdteach.numerics.drawing.sampling import draw_category
 
 
 def polr(

@@ -11,7 +11,7 @@ import numpy as np
 
 from mdteach.inputs.errors import optional
 from mdteach.numerics.arrays import Array
-from mdteach.numerics.sampling import draw_category
+from mdteach.numerics.drawing.sampling import draw_category
 
 TREES = 10
 

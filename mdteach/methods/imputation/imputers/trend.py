@@ -10,9 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from mdteach.methods.imputation.imputers.pmm import Resample
+from mdteach.numerics.algebra.cross_products import KnownRows
 from mdteach.numerics.arrays import Array, pick
-from mdteach.numerics.cross_products import KnownRows
-from mdteach.numerics.matching import match_ranks
+from mdteach.numerics.drawing.matching import match_ranks
 
 FAR = 0.05  # in residual SDs, between a row's prediction and its donor's
 NEIGHBOURS = 30

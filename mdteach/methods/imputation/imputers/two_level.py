@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from mdteach.inputs.errors import DataError
+from mdteach.numerics.algebra.least_squares import least_squares
+from mdteach.numerics.algebra.sweep import square_root
 from mdteach.numerics.arrays import Array, sum_by_group
-from mdteach.numerics.covariances import random_effects
-from mdteach.numerics.gls import GLS, by_random_effects, fit_structure
-from mdteach.numerics.least_squares import least_squares
-from mdteach.numerics.sweep import square_root
+from mdteach.numerics.repeated.covariances import random_effects
+from mdteach.numerics.repeated.gls import GLS, by_random_effects, fit_structure
 
 Pair = tuple[Array, Array]  # for the observed rows, and for the rows to fill
 

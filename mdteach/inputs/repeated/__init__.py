@@ -1,0 +1,1 @@
+"""Repeated measures: subjects, visits, and wide and long form."""

@@ -1,0 +1,1 @@
+"""What a fitted model implies: group means, their differences and survival curves."""

@@ -1,0 +1,1 @@
+"""Analyse each imputation, and pool the analyses."""

@@ -1,0 +1,1 @@
+"""The imputations of `md.mi`, which are made to suit one analysis."""

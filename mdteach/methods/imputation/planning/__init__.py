@@ -1,0 +1,1 @@
+"""Decide what is imputed, from what, and in which order."""

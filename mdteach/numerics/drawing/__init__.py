@@ -1,0 +1,1 @@
+"""Random draws: of parameters, categories, donors and resamples."""

@@ -1,0 +1,1 @@
+"""The likelihoods of regressions on independent rows, and how they are maximised."""

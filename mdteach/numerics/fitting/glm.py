@@ -1,0 +1,117 @@
+"""The log-likelihood of a regression with one linear predictor, for a stack of problems.
+
+Every logistic, Poisson or probit fit in the library climbs `index_objective`, and every one with
+several levels climbs `multinomial_objective`. Under separation no finite maximum exists, and what
+is done then depends on the purpose. An analysis is refused (`maximum.py`). A model that only
+serves another, for weights or within EM, takes the `RIDGE`. An imputation model must be drawn
+from, so it takes a weak prior (`categorical.py`).
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from scipy.special import expit
+
+from mdteach.numerics.algebra.sweep import invert
+from mdteach.numerics.arrays import Array, weighted_products
+from mdteach.numerics.fitting.newton import Derivatives, Objective, newton
+
+# Far too weak to move a finite estimate. It only stops one from running off under separation.
+RIDGE = 1e-7
+
+# From each row's linear predictor: its log-likelihood, the slope of that, and minus its bend.
+ByRow = Callable[[Array], Derivatives]
+
+
+@dataclass(frozen=True)
+class Family:
+    """An outcome distribution with its canonical link."""
+
+    mean: Callable[[Array], Array]  # of the linear predictor
+    variance: Callable[[Array], Array]  # of the mean
+    start: Callable[[Array], Array]  # a first linear predictor, from the outcome
+    by_row: Callable[[Array, Array], Derivatives]  # of y and the linear predictor
+
+    def loglik(self, y: Array, eta: Array) -> Array:
+        """Each row's log-likelihood, less a constant."""
+        return self.by_row(y, eta)[0]
+
+
+def safe_exp(eta: Array) -> Array:
+    """An exponential that cannot overflow."""
+    return np.exp(np.minimum(eta, 300))
+
+
+def log_one_plus_exp(eta: Array) -> Array:
+    """log(1 + exp(eta)), which is quicker than numpy's logaddexp."""
+    return np.maximum(eta, 0) + np.log1p(np.exp(-np.abs(eta)))
+
+
+def _normal_rows(y: Array, eta: Array) -> Derivatives:
+    residuals = y - eta
+    return -(residuals**2) / 2, residuals, np.ones_like(residuals)
+
+
+def _logistic_rows(y: Array, eta: Array) -> Derivatives:
+    odds = np.exp(-np.abs(eta))  # of the less likely value, so that nothing overflows
+    likelier = 1 / (1 + odds)
+    other, sign = odds * likelier, np.copysign(1.0, eta)
+    beyond = y - (1 + sign) / 2
+    return beyond * eta + np.log(likelier), beyond + sign * other, other * likelier
+
+
+def _poisson_rows(y: Array, eta: Array) -> Derivatives:
+    mean = safe_exp(eta)
+    return y * eta - mean, y - mean, mean
+
+
+GAUSSIAN = Family(lambda eta: eta, np.ones_like, lambda y: y, _normal_rows)
+BINOMIAL = Family(expit, lambda mu: mu * (1 - mu), lambda y: 4 * y - 2, _logistic_rows)
+POISSON = Family(safe_exp, lambda mu: mu, lambda y: np.log(y + 0.5), _poisson_rows)
+
+
+def linear_predictor(x: Array, coef: Array) -> Array:
+    """x b. When many sets of coefficients share one x, it is a single product."""
+    return coef @ x[0].T if x.ndim == 3 and len(x) == 1 else np.matvec(x, coef)
+
+
+def index_objective(
+    x: Array,
+    weights: Array,
+    by_row: ByRow,
+    offset: Array | float = 0.0,
+    penalty: Array | None = None,
+) -> Objective:
+    """The sum of w loglik(x b + offset), less half of b' penalty b."""
+
+    def objective(coef: Array) -> Derivatives:
+        logliks, slopes, bends = by_row(linear_predictor(x, coef) + offset)
+        value, score = np.vecdot(weights, logliks), linear_predictor(x.mT, weights * slopes)
+        information = weighted_products(x, weights * bends)
+        if penalty is None:
+            return value, score, information
+        pull = np.matvec(penalty, coef)
+        return value - np.vecdot(pull, coef) / 2, score - pull, information + penalty
+
+    return objective
+
+
+def solve_quasi(
+    x: Array,
+    y: Array,
+    weights: Array,
+    family: Family,
+    offset: Array | float = 0.0,
+    ridge: float = RIDGE,
+) -> tuple[Array, Array]:
+    """Solve sum w x (y - mean) = 0, even if weights are negative or y is out of its range.
+
+    Returns the coefficients, NaN on failure, and the inverse of the equations' negated derivative.
+    """
+    p = x.shape[-1]
+    objective = index_objective(x, weights, partial(family.by_row, y), offset, ridge * np.eye(p))
+    ascent = newton(objective, np.zeros((len(x), p)), tolerance=1e-8)
+    coef = np.where(ascent.converged[..., None], ascent.path[-1], np.nan)
+    return coef, invert(ascent.information)[0]

@@ -1,0 +1,1 @@
+"""Estimate a joint distribution from rows that have missing values."""

@@ -1,0 +1,244 @@
+"""Jointly normal variables with missing values, as a chain of regressions.
+
+The first `given` columns are complete and are not modelled. Each later column j is regressed on
+all those before it, with residual variance t[j]. Write the residuals as e = A u for a row u. Its
+log density is then -(u' Q u + sum of log(2 pi t)) / 2, where Q = A' diag(1 / t) A.
+"""
+
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import numpy as np
+
+from mdteach.numerics.algebra.sweep import invert, sweep
+from mdteach.numerics.arrays import Array, diagonal, end_to_end
+from mdteach.numerics.incomplete.constraints import Constraint
+from mdteach.numerics.incomplete.gap_rows import GapRows
+
+# A variable that the others predict this well (as 1 - R^2) makes the covariance singular.
+SINGULAR_BELOW = 1e-7
+LOG_2PI = np.log(2 * np.pi)
+CELLS_AT_ONCE = 1_000_000
+
+
+class NormalChain:
+    """The model. Its parameters are each regression's coefficients and then its variance."""
+
+    def __init__(self, rows: GapRows, given: int) -> None:
+        self.rows, self.given, width = rows, given, rows.gaps.shape[1]
+        self.own = np.eye(width, dtype=bool)[given:]  # where a table of parameters has variances
+        self.layout = np.tri(width, dtype=bool)[given:]
+        self.is_variance = self.own[self.layout]
+        self.start = self.is_variance.astype(float)
+
+    def residual_map(self, theta: Array) -> tuple[Array, Array]:
+        """A and t."""
+        table = np.zeros((*theta.shape[:-1], *self.layout.shape))
+        table[..., self.layout] = -theta
+        table[..., self.own] = 1
+        variances = theta[..., self.is_variance]
+        return table, np.where(variances > 0, variances, np.nan)
+
+    def at(self, theta: Array) -> FilledRows:
+        """The E-step."""
+        return FilledRows(self, theta)
+
+    def draw_gaps(self, theta: Array, rng: np.random.Generator) -> Array:
+        """The rows, with each gap drawn given the rest of its row: the I-step of imputation.
+
+        With Q's block for the missing values written as L L', they are inverse(L') (z - inverse(L)
+        Q u).
+        """
+        a, t = self.residual_map(theta)
+        form = a.mT @ (a / t[..., None])
+        drawn = form @ self._columns  # Q u for now, which saves an array
+        flat, found = drawn.reshape(*drawn.shape[:-2], -1), []
+        for group in self.rows.groups:
+            lacks, cells = group.patterns, group.columns.T * drawn.shape[-1] + group.rows
+            upper = np.linalg.cholesky(form[..., lacks[:, :, None], lacks[:, None, :]], upper=True)
+            noise = rng.standard_normal((*form.shape[:-2], *group.columns.shape)).mT
+            upper = np.moveaxis(upper, -3, -1).take(group.which, axis=-1)
+            found.append((cells, _solve_twice(upper, flat.take(cells, axis=-1), noise)))
+        drawn[...] = self._columns
+        for cells, values in found:
+            flat.ravel()[end_to_end(cells.ravel(), flat.shape).ravel()] = values.ravel()
+        return drawn.mT
+
+    @cached_property
+    def _columns(self) -> Array:
+        return np.ascontiguousarray(self.rows.values.mT)
+
+    def expected_loglik(self, theta: Array, moments: Array) -> Array:
+        """The complete data's log-likelihood, from the sum of their u u'."""
+        a, t = self.residual_map(theta)
+        squares = np.vecdot(a @ moments, a)
+        return -(squares / t + moments[..., :1, 0] * (LOG_2PI + np.log(t))).sum(axis=-1) / 2
+
+    def maximise(self, moments: Array, theta: Array, constraint: Constraint | None) -> Array:
+        """The M-step: least squares for each regression. NaN from the first that is singular."""
+        average = moments / moments[..., :1, :1]
+        work, floors, parts = average.copy(), SINGULAR_BELOW * diagonal(average), []
+        for j in range(work.shape[-1]):
+            coef, variance = work[..., :j, j].copy(), work[..., j, j]
+            variance = np.where(variance > floors[..., j], variance, np.nan)
+            if j + 1 < work.shape[-1]:
+                sweep(work, j, floors[..., j])
+            if constraint and constraint.size == j:
+                coef = constraint.least_squares(average[..., :j, :j], average[..., :j, j])
+                residual = np.concatenate([-coef, np.ones_like(coef[..., :1])], axis=-1)
+                products: Array = np.matvec(average[..., : j + 1, : j + 1], residual)
+                variance = np.vecdot(products, residual)
+            if j >= self.given:
+                parts += [coef, variance[..., None]]
+        return np.concatenate(parts, axis=-1)
+
+    def distance(self, old: Array, new: Array) -> Array:
+        """How far a step went, with variances compared by ratio."""
+        change = np.abs(new - old) / np.where(self.is_variance, new, 1.0)
+        # Rounding grows as a variance shrinks, so less is asked of a nearly singular chain.
+        return change.max(axis=-1) * new[..., self.is_variance].min(axis=-1)
+
+
+@dataclass
+class FilledRows:
+    """The mean and covariance of each row's missing values, given what it has, under `theta`."""
+
+    chain: NormalChain
+    theta: Array
+
+    def __post_init__(self) -> None:
+        rows = self.chain.rows
+        self.a, self.t = self.chain.residual_map(self.theta)
+        self.form = self.a.mT @ (self.a / self.t[..., None])
+        pull = rows.values @ self.form
+        self.means = np.broadcast_to(rows.values, pull.shape).copy()
+        self.spreads: list[Array] = []
+        self._freedom = np.zeros(pull.shape[:-1])  # what integrating out the missing values adds
+        for group in rows.groups:
+            lacks, cells = group.patterns, (..., group.rows[:, None], group.columns)
+            spread, logdet = invert(self.form[..., lacks[:, :, None], lacks[:, None, :]])
+            self.spreads.append(spread[..., group.which, :, :])
+            self.means[cells] = -np.einsum("...ij,...j->...i", self.spreads[-1], pull[cells])
+            self._freedom[..., group.rows] = lacks.shape[1] * LOG_2PI - logdet[..., group.which]
+
+    @cached_property
+    def logliks(self) -> Array:
+        """The log density of what each row has."""
+        scaled = self.means @ (self.a / np.sqrt(self.t[..., None])).mT
+        constant = self._freedom - (LOG_2PI + np.log(self.t)).sum(axis=-1, keepdims=True)
+        return (self.chain.rows.people * constant - np.einsum("...j,...j", scaled, scaled)) / 2
+
+    def statistics(self, weights: Array | None) -> Array:
+        """The expected sum of u u': the means' products, plus the covariance of the gaps."""
+        weighted = self.means if weights is None else self.means * weights[..., None]
+        moments, people = weighted.mT @ self.means, self._people(weights)
+        width = moments.shape[-1]
+        for group, spread in zip(self.chain.rows.groups, self.spreads, strict=True):
+            cells = (width * group.columns[:, :, None] + group.columns[:, None, :]).ravel()
+            added = spread * people[..., group.rows, None, None]
+            slots = end_to_end(cells, (*moments.shape[:-2], width**2)).ravel()
+            moments += np.bincount(slots, added.ravel(), moments.size).reshape(moments.shape)
+        return moments
+
+    def variances(self) -> Array:
+        """The variance of each cell: 0 where it is observed."""
+        variances = np.zeros_like(self.means)
+        for group, spread in zip(self.chain.rows.groups, self.spreads, strict=True):
+            variances[..., group.rows[:, None], group.columns] = diagonal(spread)
+        return variances
+
+    def scores(self) -> Array:
+        """The derivative of each row's log density: (..., rows, parameters)."""
+        cross = (self.means @ self.a.mT)[..., :, None] * self.means[..., None, :]
+        for group, spread in zip(self.chain.rows.groups, self.spreads, strict=True):
+            from_gaps = spread @ self.a.mT[..., group.columns, :]
+            cross.mT[..., group.rows[:, None], group.columns, :] += from_gaps
+        return _score(self.chain, self.a[..., None, :, :], self.t[..., None, :], cross, 1.0)
+
+    def derivatives(self, weights: Array | None) -> tuple[Array, Array, Array]:
+        """The score, the information that complete data would have, and the part that is lost."""
+        chain, moments = self.chain, self.statistics(weights)
+        count, cross = moments[..., :1, 0], self.a @ moments
+        regression, column = np.nonzero(chain.layout)
+        t, residuals = self.t[..., regression], self.a[..., regression, :]
+        # A parameter's score is (c'u) e / t, less a constant, where c is its row here.
+        c = np.where(
+            chain.is_variance[:, None],
+            residuals / (2 * t[..., None]),
+            np.eye(moments.shape[-1])[column],
+        )
+        doubled = c * (1 + chain.is_variance[:, None])
+        complete = (
+            doubled @ moments @ doubled.mT * (regression[:, None] == regression) / t[..., None]
+        )
+        complete -= np.diag(chain.is_variance) * (count / (2 * t**2))[..., None]
+
+        lost = self._score_changes(self._score_changes(self._fourth_moments(weights)).mT)
+        return _score(chain, self.a, self.t, cross, count), complete, lost
+
+    def _score_changes(self, changes: Array) -> Array:
+        """The score is linear in u u'. Give its change when that gains D + D', for each row D.
+
+        A row holds the columns of D that belong to modelled variables, since the rest are 0.
+        """
+        a, t, given = self.a[..., None, :, :], self.t[..., None, :], self.chain.given
+        d = np.ascontiguousarray(changes).reshape(*changes.shape[:-1], a.shape[-1], -1)
+        cross = a[..., given:] @ d.mT
+        cross[..., given:] += a @ d
+        return _score(self.chain, a, t, cross, 0.0)
+
+    def _fourth_moments(self, weights: Array | None) -> Array:
+        """The sum of (m m' + V / 2)[l, h] V[i, j] over rows, with (l, i) by (h, j) as its axes."""
+        *batch, _, width = self.means.shape
+        given, people = self.chain.given, self._people(weights)
+        k = width - given
+        means = self.means if weights is None else self.means * np.sqrt(weights)[..., None]
+        # Both factors are symmetric, so only one triangle of each is formed.
+        (left, right), in_outer = _triangle(width)
+        in_v = _triangle(k)[1]
+        total = np.zeros((*batch, len(left), in_v.max() + 1))
+        block = max(1, CELLS_AT_ONCE // (len(left) * int(np.prod(batch))))
+        for group, spread in zip(self.chain.rows.groups, self.spreads, strict=True):
+            for part in (slice(s, s + block) for s in range(0, len(group.rows), block)):
+                rows, lacks = group.rows[part], group.columns[part]
+                (i, j), each = _triangle(lacks.shape[1])[0], np.arange(len(rows))[:, None]
+                own, down, across = spread[..., part, i, j], lacks[:, i], lacks[:, j]
+                v = np.zeros((*batch, len(rows), total.shape[-1]))
+                v[..., each, in_v[down - given, across - given]] = own
+                m = means.take(rows, axis=-2)
+                outer = m.take(left, axis=-1) * m.take(right, axis=-1)
+                outer[..., each, in_outer[down, across]] += own * people[..., rows, None] / 2
+                total += outer.mT @ v
+        by_outer = total.take(in_outer, axis=-2).take(in_v, axis=-1)
+        return by_outer.swapaxes(-3, -2).reshape(*batch, width * k, -1)
+
+    def _people(self, weights: Array | None) -> Array:
+        return self.chain.rows.people * (1.0 if weights is None else weights)
+
+
+@cache
+def _triangle(size: int) -> tuple[tuple[Array, ...], Array]:
+    """The cells of a symmetric matrix's upper triangle, and every cell's place among them."""
+    (down, across), places = np.triu_indices(size), np.empty((size, size), dtype=int)
+    places[down, across] = places[across, down] = range(len(down))
+    return (down, across), places
+
+
+def _solve_twice(upper: Array, pull: Array, noise: Array) -> Array:
+    """inverse(U) (noise - inverse(U') pull), for many small triangles along the last axis."""
+    size = pull.shape[-2]
+    for j in range(size):
+        pull[..., j, :] /= upper[..., j, j, :]
+        pull[..., j + 1 :, :] -= upper[..., j, j + 1 :, :] * pull[..., j, None, :]
+    np.subtract(noise, pull, out=pull)
+    for j in reversed(range(size)):
+        pull[..., j, :] /= upper[..., j, j, :]
+        pull[..., :j, :] -= upper[..., :j, j, :] * pull[..., j, None, :]
+    return pull
+
+
+def _score(chain: NormalChain, a: Array, t: Array, cross: Array, count: Array | float) -> Array:
+    """From the expected sum of e u'."""
+    of_variance = (np.vecdot(cross, a) / t - count) / 2
+    table = np.where(chain.own, of_variance[..., None], cross) / t[..., None]
+    return table[..., chain.layout]

@@ -1,0 +1,1 @@
+"""Regressions of outcomes that are correlated within a subject or a cluster."""

@@ -1,0 +1,1 @@
+"""Module 4: multiple imputation."""

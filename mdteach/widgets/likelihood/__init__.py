@@ -1,0 +1,1 @@
+"""Module 3: maximum likelihood."""

@@ -1,0 +1,1 @@
+"""Module 7: choosing a method, and reporting it."""
