@@ -51,6 +51,7 @@ def test_a_static_page_gets_a_picture_with_a_description(widget):
     assert "alt=" in bundle["text/html"]
 
 
+@pytest.mark.slow
 def test_each_control_changes_the_picture_and_can_be_undone(widget):
     first = state(widget)
     for label, control in widget.controls.items():
@@ -63,9 +64,7 @@ def test_each_control_changes_the_picture_and_can_be_undone(widget):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", NAMES)
-def test_every_corner_of_the_controls(name):
-    widget = getattr(md.widgets, name)()
+def test_every_corner_of_the_controls(widget):
     costly = getattr(widget, "background_controls", ())
     controls = [widget.controls[k] for k in sorted(widget.controls, key=lambda k: k not in costly)]
     for corner in corners([ends(control) for control in controls]):

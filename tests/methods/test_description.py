@@ -60,6 +60,7 @@ def test_littles_test_agrees_with_naniar(name):
     assert test.df == theirs["df"]
 
 
+@pytest.mark.slow
 def test_littles_p_values_are_uniform_under_mcar():
     rng, scenario = np.random.default_rng(1), md.scenarios.regression(rho=0.8, n=300)
     frames = (scenario.sample(rng).mask(rng.random((300, 3)) < 0.2) for _ in range(400))

@@ -270,6 +270,7 @@ def test_newton_raphson_names_a_missing_maximum(loglik):
         md.newton_raphson(loglik, {"a": 1, "b": 1})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("normal", [True, False])
 def test_the_bootstrap_is_close_to_the_sandwich(normal):
     rng = np.random.default_rng(1)
@@ -319,6 +320,7 @@ def test_coverage_on_the_nacc_data_with_normal_errors():
     assert_valid(scenario, md.fiml, terms=["Age", "Alzheimers", "APOE4:Age", "APOE4:Alzheimers"])
 
 
+@pytest.mark.slow
 def test_ml_recovers_the_carriers_effects_that_listwise_deletion_understates():
     df, truth = md.datasets.nacc(300_000, outcome="normal"), md.datasets.truth("nacc")
     carriers = {risk: {risk: 1, f"APOE4:{risk}": 1} for risk in ("Age", "Alzheimers")}

@@ -89,6 +89,7 @@ def test_row_order_does_not_matter(name, seed):
     assert close(estimator(FORMULA, shuffled).params, estimator(FORMULA, df).params)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", having("draws"))
 def test_row_order_does_not_change_the_distribution_of_draws(name):
     estimator = ESTIMATORS[name]

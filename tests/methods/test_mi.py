@@ -23,6 +23,7 @@ def test_the_real_nhanes():
     assert (per * fit.bse).tolist() == pytest.approx([0.267, 0.031, 0.0217, 0.0197], rel=0.03)
 
 
+@pytest.mark.slow
 def test_on_the_nacc_data_mi_agrees_with_ml_and_recovers_the_truth():
     df, formula = md.datasets.nacc(outcome="normal"), md.datasets.formula("nacc")
     fit, ml = md.mi(formula, df, m=30, rng=1), md.fiml(formula, df)

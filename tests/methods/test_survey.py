@@ -106,6 +106,7 @@ def test_a_level_that_lies_outside_the_domain_is_dropped():
         assert fit.terms == ("Intercept", "band[T.old]")
 
 
+@pytest.mark.slow
 def test_weighted_errors_agree_with_a_jackknife_of_the_clusters():
     df = md.datasets.survey(6000).assign(stratum=np.arange(6000) % 150, weight=1.0)
     df["weight"] = np.where(df.Income == "low", 1.0, 4.0)

@@ -192,6 +192,7 @@ def test_aipw_for_a_predictor_against_a_numerical_sandwich(binary):
     )
 
 
+@pytest.mark.slow
 def test_resampling_against_refitting_by_hand():
     df = study(n=60)
     each = np.array([md.ipw("y ~ z", df.drop(index=k), response="a + y").params for k in df.index])
@@ -221,6 +222,7 @@ def test_a_separated_response_model_covers():
     assert_valid(md.scenarios.regression("X2|Y", n=2000), partial(md.ipw, response="I(Y > 5)"))
 
 
+@pytest.mark.slow
 def test_ipw_recovers_the_nacc_effects_under_the_skewed_outcome():
     df, formula, truth = (
         md.datasets.nacc(400_000),

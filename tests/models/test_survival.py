@@ -15,6 +15,7 @@ from tests.reference.stored import ANSWERS, data
 COX, DF = md.datasets.formula("cohort"), data("cohort")
 
 
+@pytest.mark.slow
 def test_compatible_imputation_agrees_in_distribution_with_smcfcs():
     fit, theirs = md.mi(COX, DF, m=300, rng=1), ANSWERS["smcfcs"]
     marker, stage = (fit.imputations.imputed(name) for name in ("marker", "stage"))

@@ -60,6 +60,7 @@ def test_batched_results_equal_one_at_a_time(scenario, method, monkeypatch):
     pd.testing.assert_frame_equal(together.estimates, apart.estimates, rtol=1e-7)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "method",
     [

@@ -77,7 +77,7 @@ def test_the_editions_carry_a_lessons_blanks():
         next(source for source in slides if "def complete_cases" in source and text in source)
         for text in ("...", "dropna")
     )
-    assert slides[blank]["slideshow"]["slide_type"] == "slide"
+    assert slides[blank]["slideshow"]["slide_type"] == "fragment"
     assert slides[solved]["jupyter"]["source_hidden"]
     assert any(source.startswith("**Your turn.**") for source in slides)
     assert not any("return ..." in cell["source"] for cell in with_solutions(cells, solution_code))

@@ -5,11 +5,11 @@ import posixpath
 import re
 import shutil
 import zipfile
+from types import SimpleNamespace
 from urllib.parse import unquote
 
 import nbformat
 import pytest
-from IPython.core.interactiveshell import InteractiveShell
 
 import mdteach as md
 from mdteach import cli
@@ -57,9 +57,7 @@ def edit(path, name, **changes):
 
 
 def answer(name, code, **variables):
-    shell = InteractiveShell.instance()
-    shell.user_ns.update(variables)
-    return run_exercise(name, code, shell)
+    return run_exercise(name, code, SimpleNamespace(user_ns=variables, transform_cell=str))
 
 
 def test_our_start_page_lists_our_outline():
