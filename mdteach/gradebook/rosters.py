@@ -34,7 +34,7 @@ def read_roster(path: Path) -> Roster:
         return Roster(path.name, CANVAS, _from_canvas(header, body), rows)
     # Moodle's headings are in the instructor's language, so its first column is the surer sign.
     words = {re.sub(r"\d+$", "#", row[0]) for row in body}
-    numbered = len(header) > 4 and len(words) == 1 and re.fullmatch(r"\D{5,}#", *words)
+    numbered = len(header) > 4 and len(words) == 1 and re.fullmatch(r"\D{5,}#", min(words))
     if numbered and (header[0] == "Identifier" or maximum_column(body)):
         return Roster(path.name, MOODLE, _from_moodle(header, body), rows)
     return Roster(path.name, "", _from_list(rows), rows)

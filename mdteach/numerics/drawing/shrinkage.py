@@ -135,7 +135,8 @@ class Shrinkage:
                 continue
             kind = Ordered if self.ordered or len(seen) == 2 else Unordered
             # A row that has no y stays in x with no weight, which is quicker than copying the rest.
-            level, weights = np.zeros(x.shape[-2], dtype=int), np.zeros(x.shape[-2])
+            weights: Array = np.zeros(np.shape(x)[-2])
+            level: Array = weights.astype(int)
             level[rows] = (np.cumsum(present) - 1).take(codes)
             if (study := k[0] if len(k) > 1 else 0) not in self.learnt:
                 self.learnt[study] = self._learn(kind(level[rows], len(seen)), x[k], rows)
