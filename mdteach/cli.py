@@ -15,7 +15,7 @@ from mdteach.gradebook import command as grading
 from mdteach.inputs.errors import DataError
 from mdteach.workspace.folder import ONE_THREAD, Changes
 from mdteach.workspace.outline import OWN_OUTLINE, START_PAGE
-from mdteach.workspace.storage import StorageError
+from mdteach.workspace.storage import StorageError, typed_path
 
 DEFAULT_FOLDER = "~/mdteach-course"
 
@@ -25,7 +25,7 @@ def main(arguments: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
     split = arguments.index("--") if "--" in arguments else len(arguments)
     options = _parser().parse_args(arguments[:split])
-    folder = _folder(options.folder)
+    folder = typed_path(options.folder)
     try:
         print(options.run(folder, options), flush=True)
     except (StorageError, DataError, OSError) as error:
@@ -83,10 +83,6 @@ def _build(folder: Path, options: argparse.Namespace) -> str:
     return "\n".join([describe(folder, changes), *heading, *links])
 
 
-def _folder(text: str) -> Path:
-    return Path(text).expanduser().absolute()
-
-
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="mdteach", description="A course on missing-data methods."
@@ -107,7 +103,7 @@ def _parser() -> argparse.ArgumentParser:
         "--no-launch", action="store_true", help="copy the course, but do not open it"
     )
     start.add_argument(
-        "--course", metavar="HANDOUT", type=_folder, help="your instructor's handout"
+        "--course", metavar="HANDOUT", type=typed_path, help="your instructor's handout"
     )
     start.set_defaults(run=_start, task="set up the course in")
 
@@ -118,7 +114,7 @@ def _parser() -> argparse.ArgumentParser:
     build = commands.add_parser("build", help="write one edition of the course to a folder")
     build.add_argument("edition", choices=[*EDITIONS, "site"])
     build.add_argument("folder", metavar="DIR")
-    build.add_argument("--course", type=_folder, help="your own course, made by mdteach new")
+    build.add_argument("--course", type=typed_path, help="your own course, made by mdteach new")
     build.add_argument("--address", metavar="URL", help="its public repository, for a Binder link")
     build.add_argument(
         "--mathjax",

@@ -4,6 +4,8 @@ import argparse
 import os
 from pathlib import Path
 
+from mdteach.workspace.storage import typed_path
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Describe the command's options."""
@@ -13,11 +15,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="DOWNLOAD",
         help="Canvas's or Moodle's, zipped or not; or a folder with a file or subfolder a learner",
     )
-    add("-o", "--output", type=_path, default="gradebook.csv", help="default: %(default)s")
-    add("--course", type=_path, metavar="DIR", help="your own course, with its private keys")
+    add("-o", "--output", type=typed_path, default="gradebook.csv", help="default: %(default)s")
+    add("--course", type=typed_path, metavar="DIR", help="your own course, with its private keys")
     add(
         "--roster",
-        type=_path,
+        type=typed_path,
         action="append",
         default=[],
         metavar="FILE",
@@ -44,7 +46,3 @@ def run(folder: Path, options: argparse.Namespace) -> str:
     from mdteach.gradebook.marking import grade
 
     return grade(folder, options)
-
-
-def _path(text: str) -> Path:
-    return Path(text).expanduser().absolute()

@@ -15,6 +15,11 @@ class StorageError(Exception):
     """A stored file cannot be used. It has been left as it is."""
 
 
+def typed_path(text: str) -> Path:
+    """A path from the command line, which then holds wherever the process moves."""
+    return Path(text).expanduser().absolute()
+
+
 def write_atomically(path: Path, content: bytes) -> None:
     """Write a file so that a crash leaves either the old one or the new one, whole."""
     path.parent.mkdir(parents=True, exist_ok=True)
