@@ -5,7 +5,7 @@ from numbers import Integral, Real
 
 import numpy as np
 
-from mdteach.inputs.errors import DataError, unknown
+from mdteach.inputs.errors import DataError, joined, unknown, warn
 
 Seed = int | np.random.Generator | None
 Names = str | Iterable[str] | None
@@ -30,6 +30,23 @@ def number(name: str, value: object, least: float = -np.inf, most: float = np.in
     ):
         limits = f" from {least:g} to {most:g}" if np.isfinite([least, most]).any() else ""
         raise DataError(f"{name} must be a finite number{limits}, not {value!r}.")
+
+
+def refuse_unused(why: str, **given: bool) -> None:
+    """Refuse the options marked True, which ask for an analysis that this call would not do."""
+    if message := _unused(why, given):
+        raise DataError(message)
+
+
+def warn_of_unused(why: str, **given: bool) -> None:
+    """Point out the options marked True, which tune a step that this call does not take."""
+    if message := _unused(why, given):
+        warn(message)
+
+
+def _unused(why: str, given: dict[str, bool]) -> str:
+    names = [f"{name}=" for name, is_given in given.items() if is_given]
+    return f"{why}, so leave out {joined(names)}." if names else ""
 
 
 def generator(rng: Seed) -> np.random.Generator:

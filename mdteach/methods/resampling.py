@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from mdteach.inputs.arguments import warn_of_unused, whole_number
 from mdteach.inputs.errors import DataError, warn
 from mdteach.inputs.studies import Studies
 from mdteach.methods.workers import RESAMPLED_CELLS_PER_STREAM, spawn, spread_over
@@ -16,6 +17,13 @@ MOST_JACKKNIFE_GROUPS = 2_000
 
 # Maps (b, rows) counts to (studies, b, p) estimates, with NaN where a resample fails.
 Statistic = Callable[[Array], Array]
+
+
+def check_resamples(resamples: int, is_bootstrap: bool = True) -> None:
+    """Refuse too few or too many."""
+    whole_number("resamples", resamples, 20, MAX_RESAMPLES)
+    if not is_bootstrap:
+        warn_of_unused("Only se='bootstrap' draws resamples", resamples=resamples != 1000)
 
 
 def bootstrap_cov(

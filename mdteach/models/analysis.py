@@ -32,6 +32,7 @@ class Analysis(Design):
     outcome: Outcome
     se: str
     clusters: Array | None = None  # numbers each row's cluster, if rows are not independent
+    clustered_by: str = "subject"  # the column that those come from
     survey: SurveyDesign | None = None
     guess: Array | None = None  # coefficients to start from, such as those of a like fit
 
@@ -44,7 +45,13 @@ class Analysis(Design):
     def on(self, studies: Studies) -> Analysis:
         """The same analysis of the same rows, with other values in them."""
         fresh = Analysis.of(self.formula, studies, self.model, self.se)
-        return replace(fresh, clusters=self.clusters, survey=self.survey)
+        return replace(
+            fresh, clusters=self.clusters, clustered_by=self.clustered_by, survey=self.survey
+        )
+
+    def clustered(self, name: str, clusters: Array) -> Analysis:
+        """The same analysis, with its rows in the clusters that a column gives."""
+        return replace(self, clusters=clusters, clustered_by=name)
 
     def with_predictors(self, studies: Studies, rows: Array | slice = slice(None)) -> Analysis:
         """These rows with the outcomes that they have, and their predictors from `studies`."""

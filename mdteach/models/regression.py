@@ -99,8 +99,8 @@ def spare_subjects(analysis: Analysis, used: Array) -> Array:
     analysis.studies.refuse(
         (subjects <= terms) & (analysis.se != "model"),
         lambda study: (
-            f"Too few subjects: clustered standard errors for {terms} coefficients need more than "
-            f"{subjects[study]}. Fit a smaller model."
+            f"Too few clusters: with standard errors clustered by {analysis.clustered_by}, {terms} "
+            f"coefficients need more than {subjects[study]}. Fit a smaller model."
         ),
     )
     return np.maximum(subjects - terms, 1.0)[:, None]
@@ -127,12 +127,12 @@ def by_subject(fit: Fit, analysis: Analysis, spare: Array) -> Fit:
         method = replace(fit.method, flaw=fit.method.flaw or flaw)
         return replace(fit, method=method, account=("Standard errors were model-based.",))
     mended = ", with a small-sample correction" * (analysis.se == "robust")
-    subjects = spare[0, 0] + len(fit.terms)
+    by, count = analysis.clustered_by, spare[0, 0] + len(fit.terms)
     return replace(
         fit,
         complete_df=np.minimum(fit.df, spare),
-        notes=(f"Standard errors clustered on {subjects:,.0f} subjects{mended}.", *fit.notes),
-        account=(f"Standard errors were clustered by subject{mended}.",),
+        notes=(f"Standard errors clustered by {by} ({count:,.0f} clusters){mended}.", *fit.notes),
+        account=(f"Standard errors were clustered by {by}{mended}.",),
     )
 
 

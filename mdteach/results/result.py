@@ -249,8 +249,8 @@ class Result(Shown):
         """The way from its coefficients to the mean outcome."""
         if self._first.is_conditional:
             raise DataError(
-                "This mixed model describes a given subject, and its predictions do not average "
-                "to the population's. Use md.gee."
+                "This mixed model describes a given subject or cluster, and its predictions do not "
+                "average to the population's. Use md.gee."
             )
         return self._whole_model()
 

@@ -6,7 +6,15 @@ from scipy.special import expit
 
 from mdteach.datasets.case_study import chance
 from mdteach.datasets.trial import after_leaving
-from mdteach.inputs.arguments import Names, Seed, generator, name_list, number, one_of
+from mdteach.inputs.arguments import (
+    Names,
+    Seed,
+    generator,
+    name_list,
+    number,
+    one_of,
+    warn_of_unused,
+)
 from mdteach.inputs.errors import DataError, listing
 from mdteach.inputs.repeated.visits import ordered_visits
 from mdteach.inputs.studies import Studies
@@ -62,9 +70,8 @@ def ampute(
         raise DataError(
             "For dropout, give subject= and time=, with mechanism 'MCAR', 'MAR' or 'MNAR'."
         )
-    one_of("mechanism", mechanism, MECHANISMS)
+    check_mechanism(mechanism, strength)
     number("share", share, 0, 1)
-    number("strength", strength, -100, 100)
     if not targets:
         raise DataError("Name at least one column to delete values from.")
     for name in targets:
@@ -91,6 +98,14 @@ def ampute(
         column = data[name].astype("boolean") if data[name].dtype == bool else data[name]
         result[name] = column.mask(gaps)
     return result
+
+
+def check_mechanism(mechanism: str, strength: float) -> None:
+    """A strength under MCAR, the default, usually means that the mechanism was forgotten."""
+    one_of("mechanism", mechanism, MECHANISMS)
+    number("strength", strength, -100, 100)
+    if mechanism == "MCAR":
+        warn_of_unused("Under MCAR nothing drives missingness", strength=strength not in (0, 1.5))
 
 
 def _events(scores: Array, share: float, rng: Seed) -> Array:

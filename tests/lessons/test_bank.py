@@ -135,7 +135,7 @@ def test_reference_based_solutions_are_the_librarys_conditional_means():
     data, score = version.people[:150], version.facts["score"]
     formula, long = f"{score} ~ treated + baseline", md.to_long(data, score)
     design = {"subject": "id", "time": "visit", "arm": "treated", "reference": 0}
-    design |= {"inference": "jackknife", "covariance": "by arm"}
+    design |= {"inference": "jackknife", "imputation_model": "by arm"}
     for method in ("J2R", "CIR", "CR"):
         found = problem.solution(data, score, method, delta=5)
         fit = md.reference_based(formula, long, **design, method=method)

@@ -104,7 +104,7 @@ def test_single_imputation_fits_its_filled_data_and_admits_its_flaw(method):
     df = md.datasets.growth().set_axis(np.arange(424)[::-1] * 2)
     df["region"] = df.region.mask(df.index % 14 == 0)
     formula = "weight ~ height + volume + hair + region"
-    fit = md.single(formula, df, method=method, auxiliary="age", rng=1)
+    fit = md.single(formula, df, method=method, auxiliary=["age"] * (method != "mean"), rng=1)
     assert fit.filled.drop(columns="genital").notna().all(axis=None)
     pd.testing.assert_frame_equal(fit.filled.mask(df.isna()), df)
     assert_same_fit(fit, smf.ols(formula, fit.filled).fit())

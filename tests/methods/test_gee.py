@@ -197,7 +197,7 @@ def test_intermittent_gaps_are_refused_or_dropped_by_request():
             {"dropout": "lag(y)", "correlation": "ar1"},
             "'dose' is unknown at some visits",
         ),
-        ("y ~ month", {"outcome": "lag(y)"}, "need dropout="),
+        ("y ~ month", {"outcome": "lag(y)"}, "Without dropout="),
         ("y ~ month", {"dropout": "leaver * C(month)"}, "Positivity fails"),
     ],
 )

@@ -47,11 +47,11 @@ def test_structures_are_nested_as_they_should_be():
         md.lr_test(fit(covariance="csh"), fit(covariance="toep"))
 
 
-@pytest.mark.parametrize("covariance", ["shared", "by arm"])
-def test_mixed_strategies_and_values_after_events_match_rbmi(covariance):
+@pytest.mark.parametrize("kind", ["shared", "by arm"])
+def test_mixed_strategies_and_values_after_events_match_rbmi(kind):
     fit, stored = (
-        jackknife(MODEL, DF, events=EVENTS, covariance=covariance),
-        ANSWERS["rbmi"][covariance],
+        jackknife(MODEL, DF, events=EVENTS, imputation_model=kind),
+        ANSWERS["rbmi"][kind],
     )
     table = fit.by_visit().table.dropna()
     assert table.estimate.tolist() == pytest.approx(stored["plain"]["est"], abs=1e-5)
@@ -103,9 +103,9 @@ def test_conditional_means_under_mar_are_the_mmrm():
 
 
 @pytest.mark.parametrize("method", ["J2R", "CR", "CIR", "LMCF", "MAR", "hypothetical", "retrieved"])
-@pytest.mark.parametrize("covariance", ["shared", "by arm"])
-def test_many_imputations_average_to_the_conditional_means(method, covariance):
-    options = {"method": method, "events": "stopped", "covariance": covariance}
+@pytest.mark.parametrize("kind", ["shared", "by arm"])
+def test_many_imputations_average_to_the_conditional_means(method, kind):
+    options = {"method": method, "events": "stopped", "imputation_model": kind}
     exact, fit = (
         jackknife("y ~ arm + baseline", LARGE, **options),
         imputed("y ~ arm + baseline", LARGE, m=300, **options),

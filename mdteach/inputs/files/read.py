@@ -77,11 +77,12 @@ def read(
     1     NaN  Statin
     """
     file = _checked(path)
-    suffix = file.suffix.lower()
+    suffix, marks = file.suffix.lower(), name_list(marks)
     if decimal is not None:
         one_of("decimal mark", decimal, ".,")
     for option, given, suffixes in (
         ("skip", skip != 0, TEXT + SHEETS),
+        ("marks", marks not in ([], list(GAP_MARKS)), TEXT + SHEETS),
         ("decimal", decimal, TEXT + SHEETS),
         ("separator", separator, TEXT),
         ("encoding", encoding, (*TEXT, *READERS.keys() - {".parquet"})),
@@ -104,7 +105,6 @@ def read(
             if suffix in SHEETS
             else text_cells(file, skipped, separator, encoding)
         )
-        marks = name_list(marks)
         declared = missing.values() if isinstance(missing, Mapping) else [missing]
         gaps = {"", *marks, *(as_text(code) for each in declared for code in name_list(each))}
         table = as_table(cells, skipped, gaps, file.name)

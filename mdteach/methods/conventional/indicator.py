@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from mdteach.inputs.arguments import whole_number
+from mdteach.inputs.arguments import warn_of_unused, whole_number
 from mdteach.inputs.errors import DataError, listing, warn
 from mdteach.inputs.studies import Studies, Types
 from mdteach.inputs.variables import Variable
@@ -80,6 +80,7 @@ def indicator(
     if strata is not None:
         whole_number("strata", strata, 2, 100)
         numbers = [studies[name] for name in incomplete if studies[name].kind == "continuous"]
+        warn_of_unused("No continuous predictor has missing values", strata=not numbers)
         studies = studies.afresh([_cut(variable, strata) for variable in numbers])
         analysis = analysis.on(studies)
 

@@ -70,7 +70,7 @@ def locf(
         filled.append(replace(padded[name], values=values.reshape(studies.count, -1)))
 
     who = np.repeat(np.arange(grid.shape[0]), grid.shape[1])
-    analysis = replace(analysis, clusters=who).on(padded.replace(filled))
+    analysis = analysis.clustered(subject, who).on(padded.replace(filled))
     if early := int((~analysis.has_outcome).sum(axis=-1).max()):
         warn(f"{early:,} visits have no earlier {outcome.text!r} to carry forward: dropped.")
     warn_of_missing_predictors(analysis)

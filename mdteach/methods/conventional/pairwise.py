@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from mdteach.inputs.arguments import Seed, generator, whole_number
+from mdteach.inputs.arguments import Seed, generator
 from mdteach.inputs.errors import DataError, listing, warn
 from mdteach.inputs.studies import Types
-from mdteach.methods.resampling import MAX_RESAMPLES, bootstrap_cov
+from mdteach.methods.resampling import bootstrap_cov, check_resamples
 from mdteach.models.analysis import Analysis, normal_df
 from mdteach.models.choosing import set_up
 from mdteach.models.covariance import Uncertainty
@@ -58,12 +58,12 @@ def pairwise(
     >>> md.pairwise("TotChol ~ Age + Pulse", md.datasets.nhanes(), rng=1).nobs
     1503
     """
-    whole_number("resamples", resamples, 20, MAX_RESAMPLES)
+    check_resamples(resamples)
     analysis = set_up(formula, data, "gaussian", se, types)
     analysis.glm_for("md.pairwise", offsets=False)
     studies = analysis.studies
-    if se == "model":
-        raise DataError("No single n lies behind pairwise deletion, so it has no se='model'.")
+    if se in ("model", "sandwich"):
+        raise DataError(f"No single n lies behind pairwise deletion, so it has no se={se!r}.")
     if analysis.terms[0] != "Intercept":
         raise DataError(
             "Pairwise deletion works from covariances, so the model needs an intercept."

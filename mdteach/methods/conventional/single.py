@@ -6,7 +6,15 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from mdteach.inputs.arguments import Names, Seed, generator, name_list, one_of, whole_number
+from mdteach.inputs.arguments import (
+    Names,
+    Seed,
+    generator,
+    name_list,
+    one_of,
+    warn_of_unused,
+    whole_number,
+)
 from mdteach.inputs.frames import with_gaps_filled
 from mdteach.inputs.studies import Types
 from mdteach.methods.conventional.filled import FilledResult
@@ -82,10 +90,13 @@ def single(
     whole_number("donors", donors, 1, 1_000_000)
     analysis = set_up(formula, data, family, se, types)
     studies, needed, helping = analysis.studies, analysis.formula.variables, name_list(auxiliary)
+    warn_of_unused("Only the hot deck has donors", donors=method != "hotdeck" and donors != 5)
     variables = [studies[name] for name in dict.fromkeys(needed + helping)]
     targets = [v for v in variables if v.name in needed and v.gaps.any()]
 
     if method == "mean":
+        warn_of_unused("A mean has no predictors", auxiliary=bool(helping))
+        helping = []
         filled = [replace(v, values=np.where(v.gaps, v.centre(), v.values)) for v in targets]
     else:
         filled = fill_in_turn(studies, variables, targets, method, donors, generator(rng))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mdteach.inputs.arguments import Names, name_list
+from mdteach.inputs.arguments import Names, name_list, refuse_unused
 from mdteach.inputs.columns import usable_variables
 from mdteach.inputs.errors import DataError, listing
 from mdteach.inputs.studies import Studies, Types
@@ -105,6 +105,7 @@ def table_one(
         given, design = in_domain(Studies.of(data, types), survey)
         filled = given
     else:
+        refuse_unused("Imputations keep the types that they were made with", types=bool(types))
         given, filled, design = imp.draws.studies, imp.draws.completed(), imp.design(survey)
     weights = np.ones((1, given.rows)) if design is None else _weights(design, filled)
     weights = np.broadcast_to(weights, (filled.count, given.rows))

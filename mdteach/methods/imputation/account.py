@@ -1,5 +1,6 @@
 """How some imputations were made, in the words of a methods section."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
@@ -66,8 +67,8 @@ def sentences(imp: Imputations) -> Iterator[str]:
             "Bayesian bootstrap."
         )
     chosen = "" if imp.settings.terms is not None else ", after a search by BIC"
-    for name, labels in imp.terms.items():
-        yield f"The model for {name} also had {joined(dict.fromkeys(map(_term, labels)))}{chosen}."
+    for name, terms in added_terms(imp):
+        yield f"The model for {name} also had {terms}{chosen}."
     if imp.settings.subject and any(method.startswith("2l.") for method in imp.methods.values()):
         slopes = (
             f", with random slopes for {joined(s)}" if (s := name_list(imp.settings.random)) else ""
@@ -80,13 +81,22 @@ def sentences(imp: Imputations) -> Iterator[str]:
         yield f"Each chain of imputations ran for {rounds} iterations."
 
 
-def _term(label: str) -> str:
+def added_terms(imp: Imputations) -> Iterator[tuple[str, str]]:
+    """Each variable whose model is more than straight lines, and what it has, in words."""
+    # A colon divides a product, unless it is part of a name.
+    whole = {str(p) for p in (*imp.variables, *imp.data) if ":" in str(p)}
+    factor = "|".join([*map(re.escape, sorted(whole, key=len, reverse=True)), "[^:]+"])
+    for name, labels in imp.terms.items():
+        yield name, joined(dict.fromkeys(_term(label, factor) for label in labels))
+
+
+def _term(label: str, factor: str) -> str:
     if label == LOG_SCALE:
         return "a log scale"
     kind, _, rest = label.partition("(")
     if kind in KNOTS and rest.endswith(")"):
         return f"a natural spline in {_predictors([rest[:-1]])}"
-    return f"the product {label.replace(WEIGHT, WEIGHT.strip('()'))}"
+    return f"the product of {_predictors(re.findall(factor, label))}"
 
 
 def _predictors(names: Iterable[str]) -> str:

@@ -16,7 +16,7 @@ from mdteach.inputs.studies import Types
 from mdteach.inputs.survey import Survey, SurveyDesign, read_design
 from mdteach.inputs.tables import as_pandas
 from mdteach.methods.conventional.listwise import listwise
-from mdteach.methods.imputation.account import sentences
+from mdteach.methods.imputation.account import added_terms, sentences
 from mdteach.methods.imputation.combining.analysing import analyse
 from mdteach.methods.imputation.combining.pooling import (
     AS_IMPUTED,
@@ -83,7 +83,7 @@ class Imputations(Shown):
     @property
     def table_notes(self) -> tuple[str, ...]:
         """What a pooled table says of them."""
-        added = [f"The model for {name} also has {', '.join(t)}." for name, t in self.terms.items()]
+        added = [f"The model for {name} also has {terms}." for name, terms in added_terms(self)]
         return (*self.notes, *self.reasons, *added)
 
     def describe(self) -> list[str]:

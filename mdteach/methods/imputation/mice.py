@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from mdteach.inputs.arguments import Names, Seed, generator, name_list
+from mdteach.inputs.arguments import Names, Seed, generator, name_list, refuse_unused
 from mdteach.inputs.errors import DataError
 from mdteach.inputs.studies import Studies, Types
 from mdteach.inputs.survey import Survey, in_domain
@@ -18,7 +18,13 @@ from mdteach.methods.imputation.planning.plan import Settings
 from mdteach.methods.imputation.planning.preparing import checked_plan, choose_variables
 from mdteach.methods.imputation.planning.rules import derive, read_conditions
 from mdteach.methods.imputation.planning.survey_design import with_design
-from mdteach.methods.imputation.recording import announced, check_sizes, minding_clusters, recorded
+from mdteach.methods.imputation.recording import (
+    announced,
+    check_sizes,
+    minding_clusters,
+    recorded,
+    warn_of_unused_settings,
+)
 
 
 @takes_tables
@@ -112,6 +118,8 @@ def mice(
     if survey is not None and (groups or subject is not None):
         raise DataError("A survey's design gives the groups. Leave out by= and subject=.")
     settings, from_design = with_design(settings, design)
+    if settings.subject is None:
+        refuse_unused("Without subject= no slope can vary", random=bool(name_list(random)))
     aside += survey.columns if survey else []
     studies, variables, events = choose_variables(studies, aside, terms, survival, from_design)
     check_sizes(variables, m, iterations, donors)
@@ -124,4 +132,6 @@ def mice(
         return recorded(frame, chains, draws)
 
     found = impute_by_group(studies, groups, impute) if groups else impute(studies)
-    return announced(minding_clusters(replace(found, settings=settings)), events)
+    found = replace(found, settings=settings)
+    warn_of_unused_settings(found)
+    return announced(minding_clusters(found), events)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr
 
-from mdteach.inputs.arguments import whole_number
+from mdteach.inputs.arguments import warn_of_unused, whole_number
 from mdteach.inputs.columns import repeated_identifier
 from mdteach.inputs.errors import DataError, listing, warn
 from mdteach.inputs.formulas.curves import curved_terms
@@ -16,7 +16,7 @@ from mdteach.inputs.variables import Variable
 from mdteach.methods.imputation.chained.chains import Chains
 from mdteach.methods.imputation.draws import Draws
 from mdteach.methods.imputation.imputations import Imputations
-from mdteach.methods.imputation.planning.plan import DERIVED
+from mdteach.methods.imputation.planning.plan import DERIVED, Settings
 from mdteach.methods.imputation.planning.survey_design import ROWS_AN_INDICATOR
 
 MAX_M, MAX_ITERATIONS = 10_000, 10_000
@@ -91,6 +91,16 @@ def announced(found: Imputations, earlier: list[str]) -> Imputations:
     for event in found.events:
         warn(event)
     return found
+
+
+def warn_of_unused_settings(found: Imputations) -> None:
+    """Say so if `method=` or `donors=` bore on none of the variables that were imputed."""
+    used, method = " ".join(found.methods.values()), found.settings.method
+    if isinstance(method, str) and used and "compatible" not in used:
+        why = f"{method!r} is not for the kinds of variable that are incomplete"
+        warn_of_unused(why, method=method not in found.methods.values())
+    if used and "pmm" not in used:
+        warn_of_unused("Nothing was matched", donors=found.settings.donors != Settings.donors)
 
 
 def _without_donors(chains: Chains) -> list[str]:

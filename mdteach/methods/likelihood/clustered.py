@@ -200,8 +200,8 @@ def _refuse_too_few_subjects(rows: Rows) -> None:
     between = np.linalg.svdvals(sums / np.sqrt(counts * len(rows.y))[:, None])
     if (between > 1 - 1e-9).all():
         raise DataError(
-            f"Too few subjects: the terms fit the level of each of the {len(counts)} exactly, so "
-            "the variation between subjects is unknown. Fit a smaller model."
+            f"Too few groups: the terms fit the level of each of the {len(counts)} exactly, so "
+            "the variation between them is unknown. Fit a smaller model."
         )
 
 

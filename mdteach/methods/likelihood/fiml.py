@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from mdteach.inputs.arguments import Names, Seed, generator, name_list, whole_number
+from mdteach.inputs.arguments import Names, Seed, generator, name_list
 from mdteach.inputs.errors import listing
 from mdteach.inputs.formulas.factors import CannotStack
 from mdteach.inputs.studies import Studies, Types
@@ -16,7 +16,7 @@ from mdteach.methods.likelihood.joint_model import JointModel
 from mdteach.methods.likelihood.maximised import FIMLResult, Posterior
 from mdteach.methods.likelihood.observed import starting_values
 from mdteach.methods.likelihood.specification import specify
-from mdteach.methods.resampling import MAX_RESAMPLES, bootstrap_cov
+from mdteach.methods.resampling import bootstrap_cov, check_resamples
 from mdteach.models.analysis import Analysis, normal_df
 from mdteach.models.choosing import FamilyChoice, set_up
 from mdteach.models.covariance import Uncertainty, covariance
@@ -92,7 +92,7 @@ def fiml(
     >>> fit.nobs, fit.history.columns.tolist()[:5]
     (500, ['Intercept', 'X1', 'X2', 'var(Y)', 'X2 ~ Intercept'])
     """
-    whole_number("resamples", resamples, 20, MAX_RESAMPLES)
+    check_resamples(resamples, se == "bootstrap")
     analysis = set_up(formula, data, family, se, types, ERRORS)
     studies, se = analysis.studies, analysis.se
     if studies.count > 1 and (start or se in ("bootstrap", *SANDWICHES)):

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc, gammaln
 
-from mdteach.inputs.arguments import Names, name_list, whole_number
+from mdteach.inputs.arguments import Names, name_list, warn_of_unused, whole_number
 from mdteach.inputs.errors import DataError, figures, joined, listing
 from mdteach.inputs.repeated.visits import numbered
 from mdteach.inputs.studies import Studies, Types
@@ -123,7 +123,8 @@ def mixed(
     analysis = set_up(formula, data, family, se, types)
     analysis.glm_for("md.mixed")
     studies, model = analysis.studies, analysis.model
-    analysis = replace(analysis, clusters=numbered(studies, subject)[0])
+    analysis = analysis.clustered(subject, numbered(studies, subject)[0])
+    warn_of_unused("A linear model needs no quadrature", points=model.is_linear and points != 25)
     if slopes and not model.is_linear:
         raise DataError(
             f"A {model.name} mixed model has a random intercept only. Leave out random=."
@@ -138,7 +139,7 @@ def mixed(
         if rows.subject[-1] < 2 or rows.subject[-1] + 1 == len(rows.y):
             raise DataError(
                 f"A mixed model needs three or more values of {subject!r}, and some that are "
-                "repeated. Is it the column that identifies the subjects?"
+                "repeated. Is it the column that groups the rows?"
             )
         if not model.is_linear:
             return _by_quadrature(rows, analysis, points, random is None)

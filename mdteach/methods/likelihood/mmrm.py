@@ -185,7 +185,7 @@ def mmrm(
         else find_visits(studies, subject, time)
     )
     analysis = set_up(parsed, with_lags(studies, parsed, subject, time), "gaussian", se)
-    analysis = replace(analysis, clusters=visits.subject)
+    analysis = analysis.clustered(subject, visits.subject)
     refuse_lagged_outcome(analysis)
     if not 2 <= len(visits.times) <= MAX_VISITS:
         raise DataError(

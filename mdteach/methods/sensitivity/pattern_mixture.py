@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
-from mdteach.inputs.arguments import Names, Seed, name_list
+from mdteach.inputs.arguments import Names, Seed, name_list, warn_of_unused
 from mdteach.inputs.errors import DataError, joined
 from mdteach.inputs.studies import Types
 from mdteach.inputs.survey import Survey
@@ -95,6 +95,13 @@ def pattern_mixture(
     by_delta: ByDelta
     is_plain = analysis.model.is_linear and not analysis.formula.offsets and survey is None
     if analysis.terms == ["Intercept"] and is_plain and not name_list(auxiliary):
+        warn_of_unused(
+            "A mean with no auxiliary= is shifted by a formula, with no imputation",
+            m=m is not None,
+            se=se is not None,
+            method=method is not None,
+            terms=terms is not None,
+        )
         solve(analysis, analysis.complete)
         by_delta = _ShiftedMean(analysis, departure, call)
         account = ["At delta 0, the missing values have the mean of the observed ones."]

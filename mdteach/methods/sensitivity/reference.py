@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mdteach.inputs.arguments import Seed, generator, one_of, whole_number
+from mdteach.inputs.arguments import Seed, generator, one_of, warn_of_unused, whole_number
 from mdteach.inputs.errors import DataError
 from mdteach.inputs.studies import MAX_CELLS, Studies, Types
 from mdteach.methods.conventional.listwise import refit
@@ -41,7 +41,7 @@ def reference_based(
     method: str = "J2R",
     events: pd.DataFrame | str | None = None,
     inference: str = "rubin",
-    covariance: str | None = None,
+    imputation_model: str | None = None,
     m: int = 100,
     family: FamilyChoice = None,
     se: str | None = "model",
@@ -77,9 +77,9 @@ def reference_based(
         "rubin" imputes m times. Its variance keeps about the information loss of MAR, and is
         conservative. "jackknife" uses conditional means, as R's rbmi can: it gives the variance
         over repeated trials, and has no Monte Carlo error.
-    covariance
-        "shared", or "by arm" for a separate imputation model in each arm. The default is "by arm"
-        for Rubin's rules and "shared" for the jackknife.
+    imputation_model
+        "shared", for one covariance and one set of coefficients, or "by arm". The default is
+        "by arm" for Rubin's rules and "shared" for the jackknife.
     m, rng
         The number of imputations, and a seed or generator. One seed gives every method the same
         random draws.
@@ -100,7 +100,10 @@ def reference_based(
     """
     studies = Studies.of(data, types)
     trial = by_subject(formula, studies, subject, time, arm, reference, events, method)
-    model, how = set_up_trial(trial, inference, covariance, family, se), method_of(trial, inference)
+    model, how = (
+        set_up_trial(trial, inference, imputation_model, family, se, m),
+        method_of(trial, inference),
+    )
     if inference == "jackknife":
         analyse = partial(_jackknifed, ConditionalMeans.of(model), how)
         return JackknifedTrial(analyse(-1).arrays, trial, model.about(-1), analyse)
@@ -110,12 +113,13 @@ def reference_based(
 
 
 def set_up_trial(
-    trial: Trial, inference: str, covariance: str | None, family: FamilyChoice, se: str | None
+    trial: Trial, inference: str, kind: str | None, family: FamilyChoice, se: str | None, m: int
 ) -> TrialModel:
     """Check the options against each other."""
     one_of("inference", inference, INFERENCES)
-    covariance = covariance or ("shared" if inference == "jackknife" else "by arm")
-    one_of("covariance", covariance, ["shared", "by arm"])
+    kind = kind or ("shared" if inference == "jackknife" else "by arm")
+    one_of("imputation model", kind, ["shared", "by arm"])
+    warn_of_unused("Conditional means are not drawn", m=inference == "jackknife" and m != 100)
     analysis = set_up(trial.formula, trial.frame, family, se or "model", trial.types)
     analysis.glm_for("md.reference_based", offsets=False)
     if inference == "jackknife" and (trial.formula.outcome.code or not analysis.model.is_linear):
@@ -125,9 +129,9 @@ def set_up_trial(
         )
     if inference == "jackknife" and se not in ("model", None):
         raise DataError("The jackknife gives its own standard errors. Leave out se=.")
-    if "Intercept" not in analysis.terms and covariance == "shared":
-        raise DataError("A shared covariance needs a formula with an intercept.")
-    return TrialModel(trial, analysis, covariance == "shared")
+    if "Intercept" not in analysis.terms and kind == "shared":
+        raise DataError("A shared imputation model needs a formula with an intercept.")
+    return TrialModel(trial, analysis, kind == "shared")
 
 
 def method_of(trial: Trial, inference: str) -> Method:

@@ -124,7 +124,7 @@ def tipping_map(
     method: str = "MAR",
     events: pd.DataFrame | str | None = None,
     inference: str = "rubin",
-    covariance: str | None = None,
+    imputation_model: str | None = None,
     m: int = 100,
     family: FamilyChoice = None,
     se: str | None = "model",
@@ -135,7 +135,7 @@ def tipping_map(
 
     Parameters
     ----------
-    formula, data, subject, time, arm, reference, method, events, inference, covariance
+    formula, data, subject, time, arm, reference, method, events, inference, imputation_model
         As for `reference_based`, but by default the shifts start from MAR. They are added to every
         value that is imputed at the last visit.
     m, family, se, types, rng
@@ -165,7 +165,7 @@ def tipping_map(
         formula, Studies.of(data, types), subject, time, arm, reference, events, method
     )
     trial = _with_a_term_for_each_active_arm(trial)
-    model = set_up_trial(trial, inference, covariance, family, se)
+    model = set_up_trial(trial, inference, imputation_model, family, se, m)
     term, unshifted = _effect(model.analysis, arm, reference, active), method_of(trial, inference)
     call = Call("tipping_map", formula, trial.frame, {})
     assumption = f"{unshifted.assumption[:-1]}, apart from these shifts."

@@ -8,7 +8,7 @@ import pandas as pd
 from mdteach.inputs.formulas.design import predictor_design
 from mdteach.inputs.studies import Types
 from mdteach.inputs.survey import Survey
-from mdteach.methods.weighting.response_model import ResponseForm, refuse_incomplete
+from mdteach.methods.weighting.response_model import KNOWN, ResponseForm, refuse_incomplete
 from mdteach.methods.weighting.weighted import (
     AS_PRECISIONS,
     TIMES_SAMPLING,
@@ -81,8 +81,10 @@ def aipw(
     glm, studies, complete = analysis.glm_for("md.aipw"), analysis.studies, analysis.complete
     helper = predictor_design(outcome, studies)
     refuse_incomplete(helper, np.ones_like(complete), "model for the missing values")
-    weighting = weigh(studies, complete, response, probabilities, ResponseForm(link, penalty))
-    weighting = weighting.truncated(truncate)
+    form = ResponseForm(link, penalty)
+    if probabilities is not None:
+        form.refuse_if_chosen(KNOWN)
+    weighting = weigh(studies, complete, response, probabilities, form).truncated(truncate)
     weights, working = zero_gaps(weighting.weights), working_model(analysis, helper)
 
     # Each row counts C / pi times as it is, and 1 - C / pi times as the working model expects it.

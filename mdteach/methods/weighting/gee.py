@@ -1,11 +1,9 @@
 """Generalised estimating equations for repeated measures, with or without dropout weights."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
-from mdteach.inputs.arguments import one_of
+from mdteach.inputs.arguments import one_of, refuse_unused
 from mdteach.inputs.errors import DataError
 from mdteach.inputs.formulas.formula import parse
 from mdteach.inputs.repeated.lags import with_lags
@@ -87,7 +85,7 @@ def gee(
     intermittent
         "drop" treats a subject as gone from their first missed visit, even if they came back.
     link, penalty
-        Of the dropout model, as for `ipw`.
+        Of the dropout model, as for `ipw`. The outcome's link follows from `family`.
     se
         "robust" is the "sandwich" with a small-sample correction, and t intervals. The flawed
         "model" trusts the working correlation.
@@ -112,10 +110,14 @@ def gee(
     studies = Studies.of(data, types)
     parsed, se = parse(formula, studies.names), se or "robust"
     if dropout is None:
-        if outcome is not None or weights != "visit":
-            raise DataError(
-                "outcome= and weights= need dropout=: the predictors of staying in the study."
-            )
+        refuse_unused(
+            "Without dropout=, the predictors of staying, there is no dropout model",
+            weights=weights != "visit",
+            outcome=outcome is not None,
+            intermittent=intermittent != "error",
+            link=link != "logit",
+            penalty=penalty != 0,
+        )
         spaced = correlation == "ar1"
         visits = (
             ordered_visits(studies, subject, time, cases == "available")
@@ -123,7 +125,7 @@ def gee(
             else find_visits(studies, subject, time)
         )
         analysis = set_up(parsed, with_lags(studies, parsed, subject, time), family, se)
-        return _unweighted(replace(analysis, clusters=visits.subject), visits, cases, correlation)
+        return _unweighted(analysis.clustered(subject, visits.subject), visits, cases, correlation)
     if cases != "available" or (outcome is not None and weights == "subject") or parsed.lags:
         raise DataError(
             "dropout= goes with neither cases='complete' nor lag() in the formula, and outcome= "

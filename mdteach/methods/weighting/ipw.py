@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from mdteach.inputs.arguments import Seed, generator, whole_number
+from mdteach.inputs.arguments import Seed, generator, refuse_unused
 from mdteach.inputs.errors import DataError
 from mdteach.inputs.formulas.factors import CannotStack
 from mdteach.inputs.studies import Types
 from mdteach.inputs.survey import Survey
-from mdteach.methods.resampling import MAX_RESAMPLES, bootstrap_cov, jackknife_cov
+from mdteach.methods.resampling import bootstrap_cov, check_resamples, jackknife_cov
 from mdteach.methods.weighting.censoring import weighted_for_censoring
-from mdteach.methods.weighting.response_model import ResponseForm
+from mdteach.methods.weighting.response_model import KNOWN, ResponseForm
 from mdteach.methods.weighting.weighted import ERRORS, HasWeights, WeightedResult, weighted_fit
 from mdteach.methods.weighting.weights import ResponseTerms, Weighting, weigh
 from mdteach.models.analysis import Analysis
@@ -98,16 +98,24 @@ def ipw(
     >>> round(float(fit.weights.sum()), -1)
     1000.0
     """
-    whole_number("resamples", resamples, 20, MAX_RESAMPLES)
+    check_resamples(resamples, se == "bootstrap")
     analysis = set_up(formula, data, family, se or "robust", types, ERRORS, survey)
     form = ResponseForm(link, penalty)
     if censoring is not None or subject is not None:
         if survey is not None:
             raise DataError("Weights for censoring take no survey design. Leave out one of them.")
+        if response is None:
+            form.refuse_if_chosen("Censoring has a Cox model, and there is no response=")
+        refuse_unused(
+            "With censoring=, only the weights for censoring are stabilised, as they always are",
+            stabilise=stabilise and (response, probabilities) != (None, None),
+        )
         return weighted_for_censoring(
             analysis, censoring, subject, response, probabilities, form, truncate
         )
 
+    if probabilities is not None and not stabilise:
+        form.refuse_if_chosen(KNOWN)
     weighting = weigh(analysis.studies, analysis.complete, response, probabilities, form)  # C / pi
     if stabilise:
         weighting = weighting.stabilised(analysis, form)

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mdteach.inputs.arguments import number, one_of
+from mdteach.inputs.arguments import number, one_of, refuse_unused
 from mdteach.inputs.errors import figures, listing, warn
 from mdteach.inputs.formulas.design import Design
 from mdteach.numerics.arrays import Array
 from mdteach.numerics.fitting.maximum import whiten
 from mdteach.numerics.fitting.response import LINKS, FittedResponse, Response
+
+KNOWN = "Known probabilities need no response model"
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,10 @@ class ResponseForm:
     def __post_init__(self) -> None:
         one_of("link", self.name, LINKS)
         number("penalty", self.penalty, 0, 1e12)
+
+    def refuse_if_chosen(self, why: str) -> None:
+        """For a call that fits no response model."""
+        refuse_unused(why, link=self.name != "logit", penalty=self.penalty != 0)
 
     @property
     def in_prose(self) -> str:

@@ -95,7 +95,7 @@ def weighted_gee(
             solution.bread,
             augmented.passed_on(solution.levers),
         )
-    analysis = replace(analysis, clusters=grid.ravel() // len(visits.times))
+    analysis = analysis.clustered(str(visits.subjects.name), grid.ravel() // len(visits.times))
     method = WEIGHTED if outcome is None else DOUBLY_ROBUST
     fit = labelled_fit(analysis, used, method, solution, to_units, equations)
     if analysis.se != "model":

@@ -5,11 +5,11 @@ from scipy.special import expit
 
 from mdteach.datasets.case_study import Sample, chance
 from mdteach.datasets.trial import after_leaving, long_columns
-from mdteach.inputs.arguments import number, one_of, whole_number
+from mdteach.inputs.arguments import number, whole_number
 from mdteach.inputs.errors import DataError
 from mdteach.inputs.studies import MAX_ROWS
 from mdteach.numerics.shares import NORMAL_POINTS, NORMAL_WEIGHTS, intercept_for_share
-from mdteach.simulation.ampute import MECHANISMS
+from mdteach.simulation.ampute import check_mechanism
 from mdteach.simulation.scenario import StackedScenario
 
 BASELINE, SD = 50.0, 8.0
@@ -51,12 +51,11 @@ def dropout(
     >>> dropout("MAR", n=10, visits=4).sample(rng=1).shape
     (40, 4)
     """
-    one_of("mechanism", mechanism, MECHANISMS)
+    check_mechanism(mechanism, strength)
     whole_number("visits", visits, 2, 100)
     whole_number("n", n, 2, MAX_ROWS // visits)
     number("slope", slope)
     number("effect", effect)
-    number("strength", strength, -100, 100)
     number("correlation", correlation, 0, 0.999)
     if np.shape(share) not in ((), (2,)):
         raise DataError(f"share must be one number or two, not {share!r}.")

@@ -72,7 +72,8 @@ class FourImputations(Explorer):
             _sentence("Complete cases", listwise(FORMULA, seen), seen[target]),
         ]
         for ax, (name, method) in zip(self.panels, METHODS.items(), strict=True):
-            fit = single(FORMULA, seen, method=method, donors=settings.donors, rng=2)
+            options = {"donors": settings.donors} if method == "hotdeck" else {}
+            fit = single(FORMULA, seen, method=method, rng=2, **options)
             x, y = fit.filled["X2"].to_numpy(), fit.filled["Y"].to_numpy()
             plots.points(ax, x[~gaps], y[~gaps], "observed", markersize=3, alpha=0.4)
             plots.points(ax, x[gaps], y[gaps], "imputed", markersize=4.5, alpha=0.8)

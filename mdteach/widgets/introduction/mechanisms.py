@@ -88,7 +88,7 @@ class Mechanisms(Explorer):
             mechanism=mechanism,
             by=by,
             share=SHARE,
-            strength=settings.strength,
+            strength=0 if mechanism == "MCAR" else settings.strength,
             rng=2,
         )[["age", "sbp"]]
         gaps = seen["sbp"].isna().to_numpy()

@@ -75,7 +75,7 @@ class LastResponse(Explorer):
             slope=TRUE_SLOPE,
             effect=TRUE_EFFECT,
             share=(settings.control, settings.treatment),
-            strength=settings.strength,
+            strength=0 if settings.mechanism == "MCAR" else settings.strength,
             correlation=settings.correlation,
         )
         trial = world.sample(rng=1)

@@ -71,7 +71,7 @@ def _of_clusters(imp: Imputations, options: Mapping[str, Any]) -> tuple[str, str
     subject, settings = options.get("subject"), imp.settings
     if subject is not None and subject != settings.subject:
         return (
-            "the imputation model ignores each subject's other visits.",
+            f"the imputation model ignores the other rows of the same {subject}.",
             f"Pass subject={subject!r} to md.mice, or impute in wide form.",
         )
     if settings.time is not None:

@@ -22,6 +22,9 @@ if TYPE_CHECKING:
 
 ROWS_AT_ONCE = 64_000
 FEWEST = 20
+# The number needed is itself an estimate. Within this factor of it, the Monte Carlo error is under
+# an eighth of a standard error, and more imputations are neither made nor advised.
+LEEWAY = 1.5
 NAME = "Multiple imputation"
 AT_RANDOM = "that values are missing at random, and that the imputation model suits the analysis."
 # Of imputations that were made elsewhere, or analysed elsewhere.
@@ -84,13 +87,13 @@ def rubins_rules(fits: Fits) -> PooledResult:
     rubin, one, imputations = fits.rubin, fits.one, fits.imputations
     own = Rubin(rubin.estimates[0], rubin.covariances[0], rubin.complete_df[0])
     made = Method(NAME, AS_IMPUTED) if imputations is None else imputations.method
-    method, needed = replace(made, flaw=made.flaw or one.method.flaw), m_needed(own)
+    method = replace(made, flaw=made.flaw or one.method.flaw)
 
     worst = f"the largest fraction of missing information is {own.fmi.max():.2f}."
-    if (own.estimates == own.estimates[0]).all():
+    if _all_alike(own):
         worst = "all gave the same estimates, so no imputed value entered this analysis."
-    elif needed > 1.5 * own.m and not method.flaw:
-        worst += f" About {needed:.0f} would make the results steadier."
+    elif _has_too_few(own, method):
+        worst += f" About {m_needed(own):.0f} would make the results steadier."
     pooled = Fit(
         method,
         one.terms,
@@ -115,15 +118,24 @@ def rubins_rules(fits: Fits) -> PooledResult:
 
 def with_enough_imputations(analyse: Callable[[int], PooledResult]) -> PooledResult:
     """Start with a few, and add more if their share of missing information calls for it."""
-    pooled = analyse(FEWEST)
-    needed = int(np.median(m_needed(pooled.fits.rubin)))
-    return analyse(needed) if needed > FEWEST else pooled
+    pooled, enough = analyse(FEWEST), float(FEWEST)
+    while (needed := int(np.median(m_needed(pooled.fits.rubin)))) > enough:
+        pooled, enough = analyse(needed), LEEWAY * needed
+    return pooled
 
 
 def m_needed(rubin: Rubin) -> Array:
     """Enough imputations for a Monte Carlo error of a tenth of each standard error."""
     wanted: Array = np.ceil(100 * rubin.share.max(axis=-1))
     return np.nan_to_num(wanted.clip(min=FEWEST))
+
+
+def _has_too_few(rubin: Rubin, method: Method) -> bool:
+    return bool(m_needed(rubin) > LEEWAY * rubin.m) and not (method.flaw or _all_alike(rubin))
+
+
+def _all_alike(rubin: Rubin) -> bool:
+    return bool((rubin.estimates == rubin.estimates[0]).all())
 
 
 def check_pool_size(m: int, terms: int) -> None:
@@ -234,12 +246,13 @@ class PooledResult(Result):
     def describe(self) -> list[str]:
         """How the imputations were made, analysed and pooled."""
         made = ["[Describe the imputation model.]"]
+        advice = [f"[Consider at least {self.m_needed} imputations.]"]
         return [
             *(made if self.imputations is None else self.imputations.describe()),
             *super().describe(),
             f"Results from {self.m} imputations were pooled by Rubin's rules, and the largest "
             f"fraction of missing information was {self.rubin.fmi.max():.2f}.",
-            *[f"[Consider at least {self.m_needed} imputations.]"] * (self.m < self.m_needed),
+            *advice * _has_too_few(self.rubin, self.method),
         ]
 
 

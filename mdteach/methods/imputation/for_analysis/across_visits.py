@@ -41,7 +41,8 @@ def with_subjects(
             studies.columns[[subject, time, *outcomes]], how="left"
         )
         studies = Studies.of(padded.assign(**{n: unseen[n].array for n in outcomes}), studies.types)
-    return replace(analysis, se=se or "robust", clusters=numbered(studies, subject)[0]).on(studies)
+    analysis = analysis.clustered(subject, numbered(studies, subject)[0])
+    return replace(analysis, se=se or "robust").on(studies)
 
 
 def schedule(studies: Studies, subject: str, time: str) -> Array | None:

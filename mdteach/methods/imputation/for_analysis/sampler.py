@@ -20,6 +20,7 @@ from mdteach.methods.imputation.recording import (
     check_sizes,
     minding_clusters,
     recorded,
+    warn_of_unused_settings,
 )
 from mdteach.models.analysis import Analysis
 
@@ -47,12 +48,15 @@ class Sampler:
         whole_number("m", m, 2, MAX_M)
         check_sizes(self.chains.plan.variables, m)
         check_pool_size(m, len(self.analysis.terms))
-        if self.finish and self.instead and not self.made:
+        is_first = not self.made
+        if self.finish and self.instead and is_first:
             self._try_compatible(m)
         if more := m - sum(draws.m for draws in self.made):
             self.made.append(self.chains.run(more, self.rng, self.n_jobs, self.finish))
 
         found = self._recorded()
+        if is_first:
+            warn_of_unused_settings(found)
         for event in (event for event in found.events if event not in self.said):
             warn(event)
         self.said.update(found.events)

@@ -279,8 +279,8 @@ def _bind(
         raise DataError(f"The random slope {listing(bad)} must be a number.")
     if "clusters" not in imputer.options:
         events.append(
-            f"{variable.name!r} was imputed without regard to the subject's other rows. To use "
-            "them, leave out method=."
+            f"{variable.name!r} was imputed without regard to the other rows of the same "
+            f"{options.subject}. To use them, leave out method=."
         )
     bound = partial(imputer.impute, **{name: offered[name] for name in imputer.options})
     return bound, "clusters" in imputer.options
