@@ -24,7 +24,9 @@ def main(arguments: list[str] | None = None) -> int:
     """Run the command, and return its exit status."""
     arguments = sys.argv[1:] if arguments is None else arguments
     split = arguments.index("--") if "--" in arguments else len(arguments)
-    options = _parser().parse_args(arguments[:split])
+    options = (parser := _parser()).parse_args(arguments[:split])
+    if options.command != "start" and arguments[split + 1 :]:
+        parser.error("only start takes arguments after --, which go to JupyterLab")
     folder = typed_path(options.folder)
     try:
         print(options.run(folder, options), flush=True)
@@ -73,6 +75,8 @@ def _build(folder: Path, options: argparse.Namespace) -> str:
 
         build_site(folder, options.mathjax, course, address)
         return f"The site is in {folder}. Its first page is index.html."
+    if options.mathjax:
+        raise DataError("Only the site takes --mathjax.")
     if course and options.edition == "learner":
         changes = build_handout(folder, course, address)
     elif course and address:

@@ -6,7 +6,6 @@ from importlib.metadata import distribution
 from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 
-from mdteach.editions.publishing import workflow_files
 from mdteach.workspace.outline import OWN_OUTLINE, course_root, settings, title
 from mdteach.workspace.storage import StorageError, files_in
 
@@ -51,18 +50,28 @@ def installed_from() -> str:
     return f"git+{url.geturl()}@{origin['vcs_info']['commit_id']}"
 
 
-def hosting_files(course: Path, address: str | None) -> dict[str, bytes]:
-    """A handout's README and, if it has a public address, the files for Binder and GitHub Pages."""
+def pip_requirement(course: Path) -> str:
+    """What a learner installs for this course, or "" if its outline does not say from where."""
     source = settings(course).get("mdteach", "").strip()
     if re.search(r"""[\s"$`]""", source):
         raise StorageError(f"`mdteach` in {OWN_OUTLINE} must be one address that pip can install.")
-    requirement = f"mdteach[course] @ {source}"
-    install = [f'pip install "{requirement}"'] * bool(source)
+    return f"mdteach[course] @ {source}" if source else ""
+
+
+def workflow_files() -> dict[str, bytes]:
+    """By which GitHub builds and publishes the site of our repository, or of a handout."""
+    return {".github/workflows/site.yml": Path(__file__).with_name("publishing.yml").read_bytes()}
+
+
+def hosting_files(course: Path, address: str | None) -> dict[str, bytes]:
+    """A handout's README and, if it has a public address, the files for Binder and GitHub Pages."""
+    requirement = pip_requirement(course)
+    install = [f'pip install "{requirement}"'] * bool(requirement)
     page = [
         f"# {title(course)}",
         *([binder_badge(address)] if address else []),
         "On your own computer, with Python 3.14 or later"
-        + ("" if source else " and mdteach installed")
+        + ("" if requirement else " and mdteach installed")
         + ", run this in the folder that holds this page:",
         "\n".join(["```sh", *install, "mdteach start --course .", "```"]),
         "JupyterLab opens on your own copy, in `~/mdteach-course`. Do the same with each later "
@@ -71,7 +80,7 @@ def hosting_files(course: Path, address: str | None) -> dict[str, bytes]:
     files = {"README.md": ("\n\n".join(page) + "\n").encode()}
     if not address:
         return files
-    if not source:
+    if not requirement:
         raise StorageError(
             f"Binder must install mdteach. Say from where in {OWN_OUTLINE}, as "
             'mdteach = "git+https://HOST/OWNER/mdteach@COMMIT".'

@@ -8,14 +8,14 @@ from pathlib import Path
 
 from mdteach.documents import one_line
 from mdteach.gradebook.downloads import CANVAS, MOODLE
-from mdteach.gradebook.pages import ANSWERS, FEEDBACK, class_summary, feedback_page, written_page
+from mdteach.gradebook.pages import class_summary, feedback_page, written_page
 from mdteach.gradebook.papers import Item
 from mdteach.gradebook.rosters import Roster
 from mdteach.gradebook.scores import Marked, gradebook, out_of
 from mdteach.gradebook.uploads import upload
 from mdteach.gradebook.written import Answer, sheets_of, write_sheet
 from mdteach.inputs.errors import DataError, joined
-from mdteach.workspace.folder import digest, spare_name
+from mdteach.workspace.folder import digest, remove_unchanged, spare_name
 from mdteach.workspace.storage import STATE_FOLDER, Record, write_atomically
 
 FORMAT, LONGEST_NAME = 1, 60
@@ -79,13 +79,14 @@ class Outputs:
             key = item.question.id
             if answers := [each.written[key] for each in marked if key in each.written]:
                 pages[self.pages / "written" / name] = written_page(item, answers)
-        ours = tuple(f"<title>{start} ".encode() for start in (FEEDBACK, ANSWERS))
-        for old in sorted(self.pages.glob("*/*.html")):
-            if any(title in old.read_bytes() for title in ours):
-                old.unlink()
-        for path, content in pages.items():
-            write_atomically(path, content)
-        return [f"Feedback pages: {self.pages}"]
+        record = self._record("pages")
+        remove_unchanged(self.pages, record.read())
+        said = [_kept_aside(path, path.read_bytes()) for path in pages if path.is_file()]
+        written = {path.relative_to(self.pages).as_posix(): page for path, page in pages.items()}
+        record.write({name: digest(page) for name, page in written.items()})
+        for path, page in pages.items():
+            write_atomically(path, page)
+        return [f"Feedback pages: {self.pages}", *said]
 
     def write_sheet(self, answers: list[Answer], counted: list[Item]) -> list[str]:
         """Rows for the instructor's marks."""
@@ -101,15 +102,18 @@ class Outputs:
             said.append("  A written question is not in the totals until you begin to mark it.")
         return said
 
+    def _record(self, name: str) -> Record:
+        """The fingerprints of some files as they were written, which show any later edit."""
+        return Record(self.pages / STATE_FOLDER / f"{name}.json", "digests", FORMAT)
+
     def _replace(self, path: Path, content: bytes, what: str) -> list[str]:
-        record = Record(self.pages / STATE_FOLDER / "written.json", "digests", FORMAT)
+        record = self._record("written")
         digests, said = record.read(), []
         held = None
         with suppress(OSError):
             held = path.read_bytes()
         if held is not None and digest(held) != digests.get(path.name):
-            write_atomically(kept := spare_name(path, "edited"), held)
-            said.append(f"  What was there may hold your edits, so it is kept as {kept.name}.")
+            said.append(_kept_aside(path, held))
         try:
             write_atomically(path, content)
         except PermissionError:  # as on Windows, while Excel has it open
@@ -117,6 +121,11 @@ class Outputs:
             write_atomically(path := spare_name(path, "new"), content)
         record.write(digests | {path.name: digest(content)})
         return [f"{what}: {path}", *said]
+
+
+def _kept_aside(path: Path, held: bytes) -> str:
+    write_atomically(kept := spare_name(path, "edited"), held)
+    return f"  What was there may hold your edits, so it is kept as {kept.name}."
 
 
 def _file_names(labels: Iterable[str]) -> list[str]:

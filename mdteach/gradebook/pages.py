@@ -16,8 +16,6 @@ from mdteach.gradebook.written import Answer
 from mdteach.grading.feedback import BLANK, LOOKS, Status, inline
 from mdteach.grading.questions import Written
 
-# How each title starts, by which an earlier run's pages are known.
-FEEDBACK, ANSWERS = "Feedback for", "Written answers:"
 # A learner who is working is told "Not yet", but these verdicts are final.
 VERDICTS = {status: words for status, (words, _) in LOOKS.items()} | {
     Status.WRONG: "✗ Wrong.",
@@ -56,7 +54,7 @@ def feedback_page(each: Marked, items: list[Item], counted: list[Item]) -> bytes
         for heading, in_section in groupby(its_items, lambda item: item.heading):
             blocks.append(_tagged("h3", heading))
             blocks += [_outcome(each, item, item in counted) for item in in_section]
-    return _page(f"{FEEDBACK} {each.learner.label}", blocks)
+    return _page(f"Feedback for {each.learner.label}", blocks)
 
 
 def written_page(item: Item, answers: list[Answer]) -> bytes:
@@ -74,7 +72,7 @@ def written_page(item: Item, answers: list[Answer]) -> bytes:
     ]
     for answer in answers:
         blocks += [Text(answer.learner.label, 3), _written(answer)]
-    return _page(f"{ANSWERS} {item.heading.replace('`', '')}", blocks)
+    return _page(f"Written answers: {item.heading.replace('`', '')}", blocks)
 
 
 def class_summary(marked: list[Marked], items: list[Item]) -> bytes:

@@ -63,10 +63,13 @@ class Choice:
         """The letter of the right option."""
         return self.letters[[option.correct for option in self.options].index(True)]
 
+    def _letter_in(self, answer: Any) -> str | None:
+        letter = str(answer).strip("(). ").lower()
+        return letter if letter in list(self.letters) else None
+
     def judge(self, answer: Any, rng: np.random.Generator) -> Feedback:
         """Mark a letter."""
-        letter = str(answer).strip("(). ").lower()
-        if letter not in list(self.letters):
+        if (letter := self._letter_in(answer)) is None:
             return Feedback(
                 Status.WRONG, f'Answer with one letter in quotes, from "a" to "{self.letters[-1]}".'
             )
@@ -93,9 +96,9 @@ class Prediction(Choice):
 
     def judge(self, answer: Any, rng: np.random.Generator) -> Feedback:
         """Note a letter."""
-        if str(answer).strip("(). ").lower() not in list(self.letters):
-            return super().judge(answer, rng)
         verdict = super().judge(answer, rng)
+        if self._letter_in(answer) is None:
+            return verdict
         outcome = "You were right." if verdict.status is Status.CORRECT else "It went another way."
         later = folded("Afterwards: was I right?", f"<b>{outcome}</b> {inline(verdict.message)}")
         return Feedback(Status.NOTED, "Now go on, and see what happens.", later)

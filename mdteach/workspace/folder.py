@@ -139,6 +139,13 @@ def _only_opened(present: bytes, cells: str | None) -> bool:
     return work_in(present) == cells and not any(cell.get("outputs") for cell in _cells(present))
 
 
+def remove_unchanged(folder: Path, written: dict[str, str]) -> None:
+    """Delete the files that still have the fingerprints that they were written with."""
+    for name, fingerprint in written.items():
+        if (folder / name).is_file() and digest((folder / name).read_bytes()) == fingerprint:
+            (folder / name).unlink()
+
+
 def spare_name(path: Path, word: str) -> Path:
     """A name beside this one that nothing has yet: NAME.word.EXT, NAME.word2.EXT, and so on."""
     names = (f"{path.stem}.{word}{k if k > 1 or not word else ''}{path.suffix}" for k in count(1))

@@ -21,7 +21,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from playwright.sync_api import expect
 
 from mdteach.cli import main
-from mdteach.editions.publishing import workflow_files
+from mdteach.editions.hosting import workflow_files
 from mdteach.editions.site import building, pages, running
 from mdteach.workspace.outline import course_root, notebooks
 from mdteach.workspace.storage import StorageError

@@ -257,9 +257,13 @@ def test_a_second_run_clears_old_pages_and_keeps_what_is_the_instructors(capsys)
     grade()
     assert "--overwrite" in refusal(capsys)
     put(Path(), {"gradebook.csv": "My own marks", PAGES / "learners/mine.html": "<p>"})
+    own = PAGES / "learners/a.html"
+    own.write_bytes(with_remark := own.read_bytes() + b"<p>Well argued.")
     Path("class/b.ipynb").unlink()
     assert set(grade("--overwrite")) == {"a"}
-    assert {page.name for page in PAGES.glob("learners/*")} == {"a.html", "mine.html"}
+    pages = {page.name: page.read_bytes() for page in PAGES.glob("learners/*")}
+    assert set(pages) == {"a.html", "a.edited.html", "mine.html"}
+    assert pages["a.edited.html"] == with_remark != pages["a.html"]
     assert Path("gradebook.edited.csv").read_text() == "My own marks"
     assert "your roster" in refusal(capsys, "--update", "--roster", "gradebook-canvas.csv")
     Path("class/a.ipynb").unlink()

@@ -16,6 +16,14 @@ LESSONS = [lesson.path for module in modules()[:7] for lesson in module.lessons]
 EXERCISES = "exercises/01-introduction.ipynb"
 
 
+def test_an_option_that_would_do_nothing_is_refused(tmp_path, capsys):
+    assert cli.main(["build", "live", str(tmp_path), "--mathjax", "tex-svg-full.js"]) == 1
+    assert "Only the site" in capsys.readouterr().err
+    with pytest.raises(SystemExit):
+        cli.main(["build", "live", str(tmp_path), "--", "--port=9000"])
+    assert not any(tmp_path.iterdir())
+
+
 def test_a_folder_keeps_its_edition(tmp_path, capsys):
     assert cli.main(["build", "solutions", str(tmp_path)]) == 0
     solved = (tmp_path / EXERCISES).read_bytes()

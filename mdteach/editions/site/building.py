@@ -20,7 +20,7 @@ from mdteach.editions.site.settings import conf_py
 from mdteach.grading.feedback import Note
 from mdteach.grading.keys import find, solution_code
 from mdteach.inputs.errors import DataError
-from mdteach.workspace.folder import digest
+from mdteach.workspace.folder import digest, remove_unchanged
 from mdteach.workspace.outline import PUBLIC, notebooks, title
 from mdteach.workspace.storage import STATE_FOLDER, Record, StorageError, write_atomically
 
@@ -90,9 +90,7 @@ def _sphinx(source: Path, pages: Path, trees: Path) -> None:
 def _replace_site(folder: Path, pages: Path) -> None:
     """A page that has left the course leaves the site, and the instructor's own files stay."""
     record = Record(folder / STATE_FOLDER / "site.json", "written", 1)
-    for name, fingerprint in record.read().items():
-        if (folder / name).is_file() and digest((folder / name).read_bytes()) == fingerprint:
-            (folder / name).unlink()
+    remove_unchanged(folder, record.read())
     shutil.copytree(pages, folder, dirs_exist_ok=True)
     files = (path for path in pages.rglob("*") if path.is_file())
     record.write({path.relative_to(pages).as_posix(): digest(path.read_bytes()) for path in files})

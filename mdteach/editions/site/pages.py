@@ -9,8 +9,9 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from mdteach.editions.hosting import binder_badge, repository_and_branch
-from mdteach.workspace.outline import OWN_OUTLINE, START_PAGE, modules, settings, title
+from mdteach.documents import one_line
+from mdteach.editions.hosting import binder_badge, pip_requirement, repository_and_branch
+from mdteach.workspace.outline import OWN_OUTLINE, START_PAGE, modules, title
 from mdteach.workspace.storage import StorageError
 
 TEMPLATES = Path(__file__).with_name("templates")
@@ -38,7 +39,7 @@ def own_pages(files: Collection[str], course: Path | None, address: str | None) 
 def front_page(files: Collection[str], course: Path | None, address: str | None) -> str:
     """What the course is and how to start it. It also lists the menu of every page."""
     templates = Environment(loader=FileSystemLoader(TEMPLATES), undefined=StrictUndefined)
-    templates.filters |= {"line": _one_line, "text": _as_text, "option": _as_option}
+    templates.filters |= {"line": one_line, "text": _as_text, "option": _as_option}
     first = [page for name in MANUAL if (page := f"course/{name}.md") in files]
     others = sorted(name for name in files if re.fullmatch(r"course/[^/]+\.md", name))
     return templates.get_template("front.md.jinja").render(
@@ -48,7 +49,7 @@ def front_page(files: Collection[str], course: Path | None, address: str | None)
         manual=dict.fromkeys(first + others),
         badge=address and binder_badge(address),
         handout=course is not None,
-        needs_ours=course is not None and not _pip_source(course),
+        needs_ours=course is not None and not pip_requirement(course),
         commands=start_commands(course, address),
     )
 
@@ -56,8 +57,8 @@ def front_page(files: Collection[str], course: Path | None, address: str | None)
 def start_commands(course: Path | None, address: str | None) -> list[str]:
     """What a learner types. With no address, they already have the folder to type it in."""
     commands, install, start = [], '".[course]"', "start"
-    if course and _pip_source(course):
-        install = shlex.quote(f"mdteach[course] @ {_pip_source(course)}")
+    if course and (requirement := pip_requirement(course)):
+        install = shlex.quote(requirement)
         start = "start --course ."
     elif course and address:
         raise StorageError(
@@ -92,18 +93,10 @@ def reference() -> str:
     return "\n\n".join(parts)
 
 
-def _pip_source(course: Path) -> str:
-    return _one_line(settings(course).get("mdteach", ""))
-
-
-def _one_line(words: str) -> str:
-    return " ".join(words.split())
-
-
 def _as_text(words: str) -> str:
     """For Markdown, where a backslash makes any punctuation mark stand for itself."""
-    return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", _one_line(words))
+    return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", one_line(words))
 
 
 def _as_option(words: str) -> str:
-    return json.dumps(_one_line(words), ensure_ascii=False)
+    return json.dumps(one_line(words), ensure_ascii=False)
