@@ -68,7 +68,13 @@ def jackknife_cov(studies: Studies, statistic: Statistic, cost: int) -> Array:
             "The model cannot be fitted without one of its rows, so there is no jackknife. Merge "
             "rare levels."
         )
-    return replicate_cov(replicates) * (groups - 1) ** 2 / groups
+    return left_out_cov(replicates)
+
+
+def left_out_cov(estimates: Array) -> Array:
+    """The jackknife's covariance, from (..., n, p) estimates that each leave out one unit."""
+    n = estimates.shape[-2]
+    return replicate_cov(estimates) * (n - 1) ** 2 / n
 
 
 def _blocks(count: int, cost: int) -> list[Array]:

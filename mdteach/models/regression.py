@@ -181,13 +181,12 @@ def _diverging(analysis: Analysis, at: Solution, study: int, used: Array) -> str
 
 
 def warn_of_missing_predictors(design: Design) -> None:
-    """Say so if visits that have an outcome are lost for lack of a predictor."""
+    """Say so if rows that have an outcome are lost for lack of a predictor."""
     lost = design.has_outcome & ~design.complete
     if lost.any():
         names = [v for v in design.formula.predictors if (design.studies[v].gaps & lost).any()]
         warn(
-            f"{lost.sum(axis=-1).max():,} visits have an outcome but lack {listing(names)}: "
-            "dropped."
+            f"{lost.sum(axis=-1).max():,} rows have an outcome but lack {listing(names)}: dropped."
         )
 
 

@@ -130,7 +130,7 @@ def test_an_analysis_that_the_imputations_do_not_suit_is_flagged():
 
 
 def test_long_data_imputed_row_by_row_are_flagged():
-    with pytest.warns(md.DataWarning, match="ignores the other rows of the same id"):
+    with pytest.warns(md.DataWarning, match="ignores the other rows of the same who"):
         md.mice(md.datasets.trial().rename(columns={"id": "who"}), m=2, rng=1).fit(
             "y ~ month", md.gee, subject="who", time="month"
         )

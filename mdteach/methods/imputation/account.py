@@ -96,7 +96,7 @@ def _term(label: str, factor: str) -> str:
     kind, _, rest = label.partition("(")
     if kind in KNOTS and rest.endswith(")"):
         return f"a natural spline in {_predictors([rest[:-1]])}"
-    return f"the product of {_predictors(re.findall(factor, label))}"
+    return "the product of " + " with ".join(_predictors([p]) for p in re.findall(factor, label))
 
 
 def _predictors(names: Iterable[str]) -> str:

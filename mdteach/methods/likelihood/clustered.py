@@ -185,7 +185,7 @@ def _with_errors(found: OneStudy, rows: Rows, se: str) -> OneStudy:
     assert found.equations is not None
     spare = rows.subject[-1:] + 1 - len(found.df)
     if se != "model" and spare[0] < 1:
-        raise DataError("Too few subjects for robust standard errors. Pass se='model'.")
+        raise DataError("Too few groups for robust standard errors. Pass se='model'.")
     own = Uncertainty(found.cov[None], found.df[None], found.inference)
     spread = covariance(se, own, found.equations, spare)
     return replace(found, cov=spread.cov[0], df=spread.df[0], inference=spread.inference)

@@ -268,7 +268,7 @@ def _by_quadrature(rows: Rows, analysis: Analysis, points: int, may_add: bool) -
     if not ascent.converged or np.isnan(cov).any() or abs(theta[-1]) > LARGEST_SD:
         raise DataError(
             f"The mixed model did not converge. Does {analysis.formula.outcome.text!r} hardly ever "
-            "change within a subject? Raise points=, or use md.gee."
+            f"change within one {analysis.clustered_by}? Raise points=, or use md.gee."
         )
     loglik -= gammaln(rows.y + 1).sum()
     cov_re = pd.DataFrame(theta[-1] ** 2, ["Intercept"], ["Intercept"])

@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from mdteach.inputs.errors import DataError, figures, joined
+from mdteach.methods.resampling import left_out_cov
 from mdteach.methods.sensitivity.trial_model import TrialModel
 from mdteach.models.analysis import normal_df
 from mdteach.models.covariance import Uncertainty
@@ -67,7 +68,7 @@ class ConditionalMeans:
         return analysis.labelled(
             method,
             coefs[:1],
-            Uncertainty(_left_out_cov(coefs[1:])[None], normal_df(studies)),
+            Uncertainty(left_out_cov(coefs[1:])[None], normal_df(studies)),
             np.array([studies.rows]),
             unit="subjects",
             notes=(model.about(visit), JACKKNIFE_VARIANCE),
@@ -83,12 +84,6 @@ def regress_without(model: TrialModel, y: Array, left_out: Array) -> Array:
     residuals = y[np.arange(len(left_out)) % len(y), left_out] - np.vecmat(own, coef)
     pull = own / (1 - np.vecdot(own, own))[:, None]
     return np.linalg.inv(triangle) @ (coef - pull[..., None] * residuals[:, None])
-
-
-def _left_out_cov(coefs: Array) -> Array:
-    """From (..., subjects, terms) estimates, each made without one subject."""
-    centred, n = coefs - coefs.mean(axis=-2, keepdims=True), coefs.shape[-2]
-    return centred.mT @ centred * (n - 1) / n
 
 
 @dataclass(frozen=True)
@@ -110,7 +105,7 @@ class MeanShifts:
     def numbers(self, sizes: Array) -> tuple[Array, Array, Array]:
         """The estimates, standard errors and df for each row of (shifts, directions) `sizes`."""
         weights = np.insert(sizes, 0, 1, axis=1)
-        cov = _left_out_cov(self._coefs[1:].swapaxes(0, 1))
+        cov = left_out_cov(self._coefs[1:].swapaxes(0, 1))
         bse = np.sqrt(np.vecdot(weights @ cov, weights)).T
         return weights @ self._coefs[0].T, bse, np.full(bse.shape, np.inf)
 
