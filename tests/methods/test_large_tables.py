@@ -10,7 +10,8 @@ import mdteach as md
 from mdteach.inputs.studies import Studies
 from mdteach.methods.imputation.account import sentences
 from mdteach.methods.imputation.chained import chains
-from mdteach.methods.imputation.chained.state import Encoding, LargeState, State
+from mdteach.methods.imputation.chained.large_state import LargeState
+from mdteach.methods.imputation.chained.state import Encoding, State
 from mdteach.numerics.algebra.least_squares import least_squares
 from mdteach.numerics.fitting.category_scores import Ordered, Unordered
 from mdteach.numerics.fitting.quasi_newton import quasi_newton

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from mdteach.numerics.algebra.table import Table
 from mdteach.numerics.arrays import Array
 from mdteach.numerics.fitting.category_scores import Ordered, Unordered
 from mdteach.numerics.fitting.quasi_newton import quasi_newton
@@ -23,6 +24,9 @@ LEAST_SPREAD = 4.0  # the variance in log odds that the prior allows, however li
 # inherits any shrinkage as bias, while noise only widens its intervals.
 CAUTION = 6.0
 MOST_VARIANCE = 25.0  # of one coefficient, which keeps it finite under separation
+# A fit takes its last step when a typical coefficient is within this many standard errors. A draw
+# that a later round will replace only has to move the chain along.
+CLOSE, IN_PASSING = 0.2, 0.6
 
 
 def has_many_coefficients(levels: int, columns: int, ordered: bool) -> bool:
@@ -48,7 +52,7 @@ class Posterior:
         """(equations, columns)."""
         return self.position @ self.turn.T * self.sd
 
-    def refitted(self, x: Array, weights: Array, centre: Array) -> Posterior:
+    def refitted(self, x: Table, weights: Array, centre: Array, within: float = CLOSE) -> Posterior:
         """The mode for these weighted rows, when the prior has this centre."""
         model, levels, centre = self.model, self.model.levels, _centred(centre)
         counts = np.bincount(model.level, weights)
@@ -58,14 +62,15 @@ class Posterior:
 
         def objective(theta: Array) -> tuple[float, Array]:
             position = _centred(theta[levels:].reshape(centre.shape))
-            eta, away = (position @ self.turn.T * self.sd) @ x.T, position - centre
+            eta, away = x.times(position @ self.turn.T * self.sd), position - centre
             value, by_intercept, by_eta = model.scores(theta[:levels], eta, weights)
-            score = (by_eta @ x * self.sd) @ self.turn - away
+            score = (x.totals(by_eta) * self.sd) @ self.turn - away
             return value - np.vdot(away, away) / 2, np.append(by_intercept, score)
 
         start = np.append(self.intercepts + np.log(growth), self.position + centre / information)
-        # The last step is taken when a typical coefficient is within a fifth of a standard error.
-        theta = quasi_newton(objective, start, np.append(counts, information), len(start) / 25)
+        theta = quasi_newton(
+            objective, start, np.append(counts, information), len(start) * within**2
+        )
         position = _centred(theta[levels:].reshape(centre.shape))
         return replace(self, intercepts=theta[:levels], position=position)
 
@@ -75,24 +80,27 @@ def _centred(position: Array) -> Array:
     return position - position.mean(axis=0) if len(position) > 1 else position
 
 
-def learn_prior(model: Ordered | Unordered, x: Array, owners: Array) -> Posterior:
-    """Fit, and estimate each predictor's variance from its slopes, in turn (empirical Bayes).
+def learn_prior(model: Ordered | Unordered, x: Table, rows: Array, owners: Array) -> Posterior:
+    """Fit these rows, and estimate each predictor's variance from its slopes (empirical Bayes).
 
-    `x` has no intercept, and `owners` numbers the predictor that each column belongs to.
+    `owners` numbers the predictor that each column belongs to, with 0 for a column to ignore.
     """
-    products, weights = x.T @ x, np.ones(len(x))
-    spreads = np.bincount(owners, x.var(axis=0))
+    place, owners = np.eye(x.width)[:, owners > 0], owners[owners > 0]
+    columns, known = x.times(place.T).take(rows, axis=1), replace(model, level=model.level[rows])
+    products, weights = columns @ columns.T, 1.0 * np.bincount(rows, minlength=x.rows)
+    spreads = np.bincount(owners, columns.var(axis=1))
     least = LEAST_SPREAD / np.count_nonzero(np.bincount(owners)) / np.maximum(spreads, 1e-9)
-    variances, counts = np.ones(len(spreads)), np.bincount(model.level)
-    intercepts, slopes = np.log(counts), np.zeros((model.equations, x.shape[1]))
+    variances, counts = np.ones(len(spreads)), np.bincount(known.level)
+    intercepts, slopes = np.log(counts), np.zeros((model.equations, len(owners)))
     for remaining in reversed(range(ROUNDS + 1)):
         sd = np.sqrt(variances)[owners]
         lengths, turn = np.linalg.eigh(products * np.outer(sd, sd))
-        lengths = np.maximum(lengths, 0)
-        curvature = model.curvature(intercepts, slopes @ x.T)
-        fit = Posterior(model, sd, turn, lengths, curvature, counts, intercepts, slopes / sd @ turn)
-        fit = fit.refitted(x, weights, np.zeros_like(slopes))
-        intercepts, slopes = fit.intercepts, fit.slopes
+        lengths, position = np.maximum(lengths, 0), slopes / sd @ turn
+        curvature = known.curvature(intercepts, slopes @ columns)
+        fit = Posterior(
+            model, place @ sd, place @ turn, lengths, curvature, counts, intercepts, position
+        ).refitted(x, weights, np.zeros_like(slopes))
+        intercepts, slopes = fit.intercepts, fit.slopes @ place
         # The sum of the squared slopes, over how many of them the data and not the prior decide.
         decided = turn**2 @ (1 - 1 / (1 + np.outer(curvature, lengths))).sum(axis=0)
         estimates = np.bincount(owners, (slopes**2).sum(axis=0)) / np.maximum(
@@ -121,13 +129,16 @@ class Shrinkage:
     rows: Array | None = None
     learnt: dict[int, Posterior] = field(default_factory=dict)
 
-    def chances(self, y: Array, x: Array, x_new: Array, rng: np.random.Generator) -> Array:
+    def chances(
+        self, y: Array, x: Array | Table, x_new: Array, rng: np.random.Generator, last: bool = True
+    ) -> Array:
         """As `multinomial_chances`, for arrays that begin (studies, chains) or (chains,)."""
         batch = x_new.shape[:-2]
         chances = np.zeros((*x_new.shape[:-1], max(int(y.max()) + 1, 2)))
-        y, x = np.broadcast_to(y, (*batch, y.shape[-1])), np.broadcast_to(x, batch + x.shape[-2:])
+        y = np.broadcast_to(y, (*batch, y.shape[-1]))
+        table = x if isinstance(x, Table) else Table.of(np.broadcast_to(x, batch + x.shape[-2:]))
         for k in np.ndindex(batch):
-            rows = np.flatnonzero(x[k][:, 0]) if self.rows is None else self.rows
+            rows = np.flatnonzero(table.numbers[k][0]) if self.rows is None else self.rows
             codes = y[k][: len(rows)].astype(int)
             present = np.bincount(codes) > 0
             if len(seen := np.flatnonzero(present)) < 2:
@@ -135,22 +146,17 @@ class Shrinkage:
                 continue
             kind = Ordered if self.ordered or len(seen) == 2 else Unordered
             # A row that has no y stays in x with no weight, which is quicker than copying the rest.
-            weights: Array = np.zeros(np.shape(x)[-2])
+            weights: Array = np.zeros(table.rows)
             level: Array = weights.astype(int)
             level[rows] = (np.cumsum(present) - 1).take(codes)
             if (study := k[0] if len(k) > 1 else 0) not in self.learnt:
-                self.learnt[study] = self._learn(kind(level[rows], len(seen)), x[k], rows)
+                alone = np.arange(table.width - len(self.owners)) + max(self.owners) + 1
+                owners = np.append(self.owners, alone)
+                self.learnt[study] = learn_prior(kind(level, len(seen)), table[k], rows, owners)
             weights[rows] = rng.standard_exponential(len(rows))
             fit = replace(self.learnt[study], model=kind(level, len(seen)))
             # The axes' signs vary between processors, so the centre is drawn for the columns.
             centre = rng.standard_normal((fit.model.equations, len(fit.turn))) @ fit.turn
-            fit = fit.refitted(x[k], weights, centre)
+            fit = fit.refitted(table[k], weights, centre, CLOSE if last else IN_PASSING)
             chances[k][:, seen] = fit.model.chances(fit.intercepts, fit.slopes @ x_new[k].T)
         return chances
-
-    def _learn(self, model: Ordered | Unordered, x: Array, rows: Array) -> Posterior:
-        alone = np.arange(x.shape[1] - len(self.owners)) + max(self.owners) + 1
-        used = np.flatnonzero(owners := np.append(self.owners, alone))
-        fit = learn_prior(model, x.T[used].take(rows, axis=1).T, owners[used])
-        place = np.eye(x.shape[1])[:, used]
-        return replace(fit, sd=place @ fit.sd, turn=place @ fit.turn)

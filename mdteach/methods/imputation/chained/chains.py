@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -18,13 +19,15 @@ from mdteach.methods.imputation.chained.flexible import (
     is_lognormal,
     term_labels,
 )
+from mdteach.methods.imputation.chained.large_state import LargeState
 from mdteach.methods.imputation.chained.screening import Screening
-from mdteach.methods.imputation.chained.state import Encoding, LargeState, State, packed
+from mdteach.methods.imputation.chained.state import Encoding, State, packed
 from mdteach.methods.imputation.draws import Draws, record
 from mdteach.methods.imputation.imputers.trend import on_scale
 from mdteach.methods.imputation.planning.plan import Plan, Target
 from mdteach.methods.workers import IMPUTED_CELLS_PER_STREAM, lot_sizes, spawn, spread_over
 from mdteach.numerics.algebra.cross_products import KnownRows
+from mdteach.numerics.algebra.table import Table
 from mdteach.numerics.arrays import Array, pick
 from mdteach.numerics.drawing.shrinkage import Shrinkage, has_many_coefficients
 from mdteach.numerics.progress_bar import collect, counting
@@ -32,6 +35,8 @@ from mdteach.numerics.progress_bar import collect, counting
 # From this size on, the chains keep their cross-products. Both are part of what a seed means.
 LARGE_CELLS = 30_000
 LARGE_ROUND = 100  # the variables that predict others and are imputed, times the columns
+
+Predictors = Array | Table | KnownRows
 
 
 @dataclass
@@ -85,13 +90,13 @@ class Chains:
         draws = Draws(plan.studies, chains, {})
         pending = {target.variable.name for target in plan.targets}
         with counting(plan.iterations * len(plan.targets) * (2 if finish else 1), "steps") as begin:
-            for target in plan.targets * plan.iterations:
+            for later, target in product(reversed(range(plan.iterations)), plan.targets):
                 begin(1)
                 name = target.variable.name
                 # The first round uses only what has been filled, which gives a good start.
-                values = self._step(
-                    target, [p for p in target.predictors if p not in pending], state, draws, rng
-                )
+                ready = target.predictors
+                ready = [p for p in ready if p not in pending] if pending else ready
+                values = self._step(target, ready, state, draws, rng, last=not later)
                 pending.discard(name)
                 record(draws, name, values)
                 if name in self.feeds or finish:
@@ -113,6 +118,7 @@ class Chains:
         state: State,
         draws: Draws,
         rng: np.random.Generator,
+        last: bool,
     ) -> Array:
         name = target.variable.name
         shape = (len(target.wanted), state.chains, target.wanted.shape[-1])
@@ -125,7 +131,7 @@ class Chains:
         if target.impute is None:
             return ruled
 
-        values, *margins = self._impute(target, predictors, state, rng)
+        values, *margins = self._impute(target, predictors, state, rng, last)
         if margins:
             draws.margins[name] = margins[0]
         if not np.isfinite(values).all():
@@ -144,7 +150,12 @@ class Chains:
         return np.where(ruled == 1, values, target.rule.otherwise) if target.rule else values
 
     def _impute(
-        self, target: Target, predictors: list[str], state: State, rng: np.random.Generator
+        self,
+        target: Target,
+        predictors: list[str],
+        state: State,
+        rng: np.random.Generator,
+        last: bool,
     ) -> list[Array]:
         """The drawn values and, for a binary variable, the margins by which they were drawn."""
         name, shared = target.variable.name, self.feeds.isdisjoint(predictors)
@@ -157,7 +168,7 @@ class Chains:
         in_place = isinstance(state, LargeState) and (shrinks or target.takes_products)
         more: dict[str, Any] = {}
 
-        def draw(part: slice, x: Array | KnownRows, x_new: Array, own: list[Term]) -> list[Array]:
+        def draw(part: slice, x: Predictors, x_new: Array, own: list[Term]) -> list[Array]:
             assert target.impute is not None
             if x_new.shape[1] < state.chains:
                 x_new = np.broadcast_to(x_new, (len(x_new), state.chains, *x_new.shape[2:]))
@@ -166,19 +177,21 @@ class Chains:
                 options["bends"] = bends(own)
                 options |= {} if logged is None else {"logged": logged[part, None, None]}
             if shrinks:
-                options["chances"] = self._shrinkage(target, columns, part.start, in_place).chances
+                shrinkage = self._shrinkage(target, columns, part.start, in_place)
+                options["chances"] = partial(shrinkage.chances, last=last)
             drawn = target.impute(target.y[part], x, x_new, rng, **options)
             return list(drawn) if isinstance(drawn, tuple) else [drawn]
 
         if in_place and isinstance(state, LargeState):
             own, x_new = terms.get(0, []), state.few_rows(target.wanted)
-            if shrinks:
-                table: Array | KnownRows = extended(state.matrix, state.matrix, own)
-            else:
-                plain = target.choices is None and logged is None
-                table = state.known_rows(target.usable, columns, name if plain else None)
-                if own:
-                    table = table.beside(extended(state.matrix[..., :0], state.matrix, own))
+            plain = target.choices is None and logged is None
+            table: Table | KnownRows = (
+                state.table
+                if shrinks
+                else state.known_rows(target.usable, columns, name if plain else None)
+            )
+            if own:
+                table = table.beside(extended(state.matrix[..., :0], state.matrix, own))
             return draw(slice(None), table, extended(x_new, x_new, own), own)
 
         x, x_new = (state.rows(rows, columns, shared) for rows in both)

@@ -16,7 +16,6 @@ from mdteach.methods.imputation.chained.hints import Hints
 from mdteach.methods.imputation.chained.state import Encoding
 from mdteach.numerics.algebra.least_squares import least_squares
 from mdteach.numerics.arrays import Array
-from mdteach.numerics.drawing.categorical import ROUGHLY
 from mdteach.numerics.fitting.glm import BINOMIAL, index_objective
 from mdteach.numerics.fitting.newton import newton
 
@@ -106,7 +105,8 @@ def is_lognormal(y: Array, x: Array) -> Array:
 def working_outcomes(y: Array, x: Array, kind: str) -> list[tuple[Array, Array]]:
     """Outcomes and weights whose least squares stands for the imputation model.
 
-    A category is split in two, or in a few ways, and each logistic model is made linear at its fit.
+    A category is split in two, or in a few ways, and each logistic model is made linear near its
+    fit.
     """
     present = x[..., 0]
     if kind == "continuous":
@@ -121,7 +121,7 @@ def working_outcomes(y: Array, x: Array, kind: str) -> list[tuple[Array, Array]]
         by_row, start = partial(BINOMIAL.by_row, 1.0 * split), np.zeros((len(x), x.shape[-1]))
         start[:, 0] = np.log((np.vecdot(present, split) + 1) / (np.vecdot(present, ~split) + 1))
         objective = index_objective(x, present, by_row, 0.0, 0.1 * np.eye(x.shape[-1]))
-        eta = np.matvec(x, newton(objective, start, tolerance=ROUGHLY).path[-1])
+        eta = np.matvec(x, newton(objective, start, tolerance=x.shape[-1] / 2).path[-1])
         chance = BINOMIAL.mean(eta).clip(0.01, 0.99)
         variance = BINOMIAL.variance(chance)
         found.append((eta + (split - chance) / variance, variance * present))
@@ -131,6 +131,10 @@ def working_outcomes(y: Array, x: Array, kind: str) -> list[tuple[Array, Array]]
 def penalty(rows: Array | int, predictors: int) -> Array:
     """The BIC's price for a column, raised when there are many candidates to choose among."""
     return np.log(np.maximum(rows, 2)) + 2 * np.log(max(predictors * (predictors + 1) / 12, 1))
+
+
+def _may_have_terms(predictors: list[str], encoding: Encoding) -> list[str]:
+    return [name for name in predictors if 0 < len(encoding.columns[name]) <= WIDEST]
 
 
 def add_terms(
@@ -146,12 +150,12 @@ def add_terms(
 
     Given a `modifier`, only its products with other predictors are tried.
     """
-    columns, terms = encoding.of(predictors), list(start)
-    owners = [name for name in predictors for _ in encoding.columns[name]]
-    base, price, n = rows[:, columns], penalty(len(y), len(predictors)), len(y)
-    hints, is_modifier = Hints(base, weights), np.array([name == modifier for name in owners])
+    narrow, terms = _may_have_terms(predictors, encoding), list(start)
+    owners = [name for name in narrow for _ in encoding.columns[name]]
+    hints, price = Hints(rows, encoding.of(narrow), weights), penalty(len(y), len(predictors))
+    is_modifier, n = np.array([name == modifier for name in owners]), len(y)
     allowed = True if modifier is None else is_modifier != is_modifier[:, None]
-    x = extended(base, rows, terms)
+    x = extended(rows.take(encoding.of(predictors), axis=-1), rows, terms)
     fit, make = least_squares(x, y, weights), partial(make_term, encoding=encoding, rows=rows)
     while len(terms) < len(start) + MOST_TERMS and fit.rss > 1e-20 * (y @ y):
         residuals, labels = y - x @ fit.coef, {term.label for term in terms}
@@ -210,14 +214,14 @@ def find_terms(
         study: named_terms(labels, predictors, encoding, rows[study, present[study]])
         for study in (np.flatnonzero(present.any(axis=-1)).tolist() if labels else ())
     }
-    x = rows[..., encoding.of(predictors)]
-    if search and x.shape[-1] > 1:
+    if search and (narrow := _may_have_terms(predictors, encoding)):
+        x = rows.take(encoding.of(predictors), axis=-1)
         sizes = np.maximum(present.sum(axis=-1), 1)
         for outcome, weights in working_outcomes(y, x, kind):
             promising = [0]  # for one study, `add_terms` begins with the same look
             if len(y) > 1 or found.get(0) or not present.any():
                 residuals = outcome - np.matvec(x, least_squares(x, outcome, weights).coef)
-                rough = Hints(x, weights)(residuals).max(axis=(1, 2))
+                rough = Hints(rows, encoding.of(narrow), weights)(residuals).max(axis=(1, 2))
                 price = penalty(sizes, len(predictors))
                 promising = np.flatnonzero(rough > PROMISING * price).tolist()
             for study in promising:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from mdteach.inputs.errors import listing
+from mdteach.methods.imputation.chained.large_state import LargeState
 from mdteach.methods.imputation.chained.state import Encoding, State
 from mdteach.methods.imputation.planning.plan import Plan, Target
 from mdteach.methods.imputation.planning.survey_design import FROM_DESIGN
@@ -29,11 +30,12 @@ class Screening:
             and predictors == target.predictors
             and not self.plan.studies.simulated
         ):
-            x = state.whole_rows(target.known, shared=True)[0, 0][:, columns]
-            fit = least_squares(x, target.y[0, 0], np.ones(len(x), dtype=bool))
-            self.redundant[name] = np.array(columns)[fit.aliased].tolist()
+            self.redundant[name] = np.array(columns)[_aliased(target, columns, state)].tolist()
             if target.method in ("pmm", "pmm.type1") and not target.rule:
-                wanted = state.matrix[0, 0, target.wanted[0]][:, columns]
+                x, wanted = (
+                    state.matrix[0, 0, k[0]][:, columns] for k in (target.known, target.wanted)
+                )
+                fit = least_squares(x, target.y[0, 0], np.ones(len(x), dtype=bool))
                 self.beyond[name] = _share_beyond(x @ fit.coef, wanted @ fit.coef, fit.rss)
         redundant = self.redundant.get(name)
         return [column for column in columns if column not in redundant] if redundant else columns
@@ -57,6 +59,14 @@ class Screening:
             "imputation model."
             for what, names in events.items()
         ]
+
+
+def _aliased(target: Target, columns: list[int], state: State) -> Array:
+    """Which of these columns are combinations of those before them, in the first chain."""
+    if isinstance(state, LargeState):
+        return ~state.known_rows(target.usable, columns, None).kept[0, 0, columns]
+    x = state.whole_rows(target.known, shared=True)[0, 0][:, columns]
+    return least_squares(x, target.y[0, 0], np.ones(len(x), dtype=bool)).aliased
 
 
 def _share_beyond(donors: Array, recipients: Array, rss: Array) -> float:

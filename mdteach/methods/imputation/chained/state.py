@@ -6,7 +6,6 @@ from itertools import chain
 import numpy as np
 
 from mdteach.inputs.variables import Variable
-from mdteach.numerics.algebra.cross_products import KnownRows
 from mdteach.numerics.arrays import Array, end_to_end, observed_mean, zero_gaps
 
 
@@ -20,6 +19,7 @@ class Encoding:
     def __init__(
         self, variables: list[Variable], shape: tuple[int, ...] = (), learns_from: int | None = None
     ) -> None:
+        self.variables = variables
         self.columns: dict[str, list[int]] = {}
         self._forms: dict[str, tuple[Array | None, Array, Array]] = {}
         count, n = shape or variables[0].values.shape
@@ -49,6 +49,10 @@ class Encoding:
         levels, centre, scale = self._forms[name]
         columns = values[..., None] if levels is None else values[..., None] == levels
         return np.where(np.isnan(values)[..., None], 0.0, (columns - centre) * scale)
+
+    def levels(self, name: str) -> Array | None:
+        """The values that a category's columns stand for."""
+        return self._forms[name][0]
 
     def is_continuous(self, name: str) -> bool:
         """Whether it is a number, and not a set of indicators."""
@@ -111,50 +115,3 @@ class State:
 
     def _flat(self, positions: Array) -> Array:
         return end_to_end(positions[:, None], self.matrix.shape[:-1])
-
-
-class LargeState(State):
-    """The chains of one large study, with the cross-products of the rows that models learn from.
-
-    Its matrix is stored by column, in which order BLAS multiplies it most quickly.
-    """
-
-    def __init__(self, encoding: Encoding, chains: int, learns_from: int) -> None:
-        super().__init__(encoding, chains)
-        self.matrix, self.learns_from = self.matrix.mT.repeat(chains, axis=1).mT, learns_from
-        rows = encoding.observed[..., :learns_from, :]
-        self.products = (rows.mT @ rows).repeat(chains, axis=1)
-        self._taken: tuple[Array, Array] | None = None
-
-    def whole_rows(self, positions: Array, shared: bool = False) -> Array:
-        """These (1, k) rows of each chain, or of the first."""
-        return self.matrix[:, : 1 if shared else None, positions[0]]
-
-    def few_rows(self, positions: Array) -> Array:
-        """The same, to read only. A step asks for its incomplete rows three times."""
-        if self._taken is None or not np.array_equal(self._taken[0], positions):
-            self._taken = positions, self.whole_rows(positions)
-        return self._taken[1]
-
-    def known_rows(self, usable: Array, columns: list[int], outcome: str | None) -> KnownRows:
-        """These columns, in the rows that are `usable`. y is the number `outcome`, if given."""
-        usable, used = usable[0, : self.learns_from], np.zeros(self.matrix.shape[-1], dtype=bool)
-        others = self.few_rows(np.flatnonzero(~usable)[None])
-        used[columns], products = True, others.mT @ others
-        np.subtract(self.products, products, out=products)
-        recipe = None if outcome is None else self.encoding.decoder(outcome)
-        return KnownRows([self.matrix], np.flatnonzero(usable), products, used, recipe)
-
-    def write(self, name: str, positions: Array, values: Array) -> None:
-        """Set a variable in these rows of each chain."""
-        if not (columns := self.encoding.columns[name]):
-            return
-        own, count = slice(columns[0], columns[-1] + 1), positions[0].searchsorted(self.learns_from)
-        changed, new = self.few_rows(positions[:, :count]), self.encoding.encode(name, values)
-        self.matrix[..., positions[0], own], self._taken = new, None
-        # With d the change in those rows, X'X gains d'X and X'd, where X is half way there.
-        step = new[..., :count, :] - changed[..., own]
-        changed[..., own] += step / 2
-        gain = step.mT @ changed
-        self.products[..., own, :] += gain
-        self.products[..., own] += gain.mT

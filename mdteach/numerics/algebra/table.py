@@ -1,0 +1,89 @@
+"""A tall matrix of predictors, stored so that products with it are quick.
+
+A category of 30 levels makes 29 columns, but in each row it says only one thing: which level. So
+such columns are kept as a sparse matrix with a single 1 for each row and category.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from mdteach.numerics.arrays import Array
+
+
+class Categories:
+    """The columns that some categories make.
+
+    Parameters
+    ----------
+    coding
+        (levels, p): what each level of each category puts in the table's row.
+    codes
+        (n, categories): the row of `coding` for each value. Later changes to it are followed.
+    """
+
+    def __init__(self, coding: csr_array, codes: Array) -> None:
+        starts = np.arange(0, codes.size + 1, codes.shape[1], dtype=codes.dtype)
+        shape = (len(codes), coding.shape[0])
+        has = csr_array((np.ones(codes.size), codes.ravel(), starts), shape)
+        self.width, self._forward, self._back = coding.shape[1], (has, coding), (coding.T, has.T)
+
+    def times(self, coef: Array) -> Array:
+        """X b for each row b of (k, p) coefficients."""
+        has, coding = self._forward
+        return np.transpose(has @ (coding @ coef.T))
+
+    def totals(self, values: Array) -> Array:
+        """X'v for each row v of (k, n) values."""
+        coding, has = self._back
+        return np.transpose(coding @ (has @ values.T))
+
+
+@dataclass(frozen=True)
+class Table:
+    """Stands for a stack of (n, p) matrices."""
+
+    numbers: Array  # (..., plain columns, n), in which order BLAS multiplies them most quickly
+    places: Array  # where those are among the p columns
+    width: int
+    categories: Array | None = None  # (...,): the `Categories` that make the other columns
+
+    @classmethod
+    def of(cls, x: Array) -> Table:
+        """With every column as it is."""
+        return cls(x.mT, np.arange(x.shape[-1]), x.shape[-1])
+
+    @property
+    def rows(self) -> int:
+        """n."""
+        return int(self.numbers.shape[-1])
+
+    def __getitem__(self, k: tuple[int, ...]) -> Table:
+        """One of the stack."""
+        own = None if self.categories is None else self.categories[*k, ...]
+        return replace(self, numbers=self.numbers[k], categories=own)
+
+    def beside(self, more: Array) -> Table:
+        """With some further (..., n, columns)."""
+        added = self.width + np.arange(more.shape[-1])
+        numbers = np.concatenate([self.numbers, more.mT], axis=-2)
+        return Table(numbers, np.append(self.places, added), added[-1] + 1, self.categories)
+
+    def times(self, coef: Array) -> Array:
+        """X b for each row b of (..., k, p) coefficients: (..., k, n)."""
+        total = coef.take(self.places, axis=-1) @ self.numbers
+        for k, own in self._each():
+            total[k] += own.times(coef[k][:, : own.width])
+        return total
+
+    def totals(self, values: Array) -> Array:
+        """X'v for each row v of (..., k, n) values: (..., k, p)."""
+        found = np.zeros((*values.shape[:-1], self.width))
+        for k, own in self._each():
+            found[k][:, : own.width] = own.totals(values[k])
+        found[..., self.places] = values @ self.numbers.mT
+        return found
+
+    def _each(self) -> list[tuple[tuple[int, ...], Categories]]:
+        return [] if self.categories is None else list(np.ndenumerate(self.categories))
