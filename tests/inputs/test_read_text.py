@@ -292,3 +292,21 @@ def test_false_is_not_the_code_0(tmp_path, suffix):
     df = md.read(path, missing=[0])
     pd.testing.assert_frame_equal(df[list(TABLE)], TABLE)
     assert (df.ill.tolist(), df.n.count()) == ([False, True, False], 2)
+
+
+def test_a_note_keeps_the_space_before_a_quotation(read):
+    df = read('id,note\n1,"she said, ""no"""\n2, "yes, often"\n3, ""\n')
+    assert df.note.fillna("").tolist() == ['she said, "no"', "yes, often", ""]
+
+
+def test_a_separator_that_cannot_be_used_is_refused(read):
+    with pytest.raises(md.DataError, match="one ASCII character"):
+        read("a§b\n1§2\n", separator="§")
+
+
+def test_long_columns_without_repeats_are_read_to_their_last_cell(read):
+    rows = [f"{k / 7},{k},note {k}" for k in range(2_500)]
+    with pytest.warns(md.DataWarning, match=r"'dose' was read as text.*first in row 2502"):
+        df = read("\n".join(["x,dose,note", *rows, "NA,<5, e\u0301\u200b \xa0t"]))
+    assert df.x[:-1].tolist() == [k / 7 for k in range(2_500)]
+    assert df.iloc[-1].fillna("").tolist() == ["", "<5", "é t"]

@@ -20,8 +20,8 @@ def read_header(rows: pd.DataFrame, gaps: set[str], file: str) -> tuple[list[str
     head = rows.head(ROWS_LOOKED_AT)
     cells = tidied(pd.Series(head.to_numpy().ravel(), dtype="str"))
     text, numbers = (
-        pd.DataFrame(values.to_numpy().reshape(head.shape), head.index, head.columns)
-        for values in (cells, as_numbers(cells))
+        pd.DataFrame(values.reshape(head.shape), head.index, head.columns, dtype=values.dtype)
+        for values in (cells.to_numpy(), as_numbers(cells).to_numpy())
     )
     absent = (cells.isin(gaps) | cells.str.lower().isin(USUAL_WORDS)).to_numpy().reshape(head.shape)
     words = numbers.isna() & ~absent

@@ -77,7 +77,7 @@ def read(
     1     NaN  Statin
     """
     file = _checked(path)
-    suffix, marks = file.suffix.lower(), name_list(marks)
+    suffix, marks = file.suffix.lower(), list(map(as_text, name_list(marks)))
     if decimal is not None:
         one_of("decimal mark", decimal, ".,")
     for option, given, suffixes in (

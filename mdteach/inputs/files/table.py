@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from mdteach.inputs.arguments import whole_number
 from mdteach.inputs.errors import DataError, listing, warn
-from mdteach.inputs.files.cells import tidied
+from mdteach.inputs.files.cells import as_arrow, tidied
 from mdteach.inputs.files.headers import as_numbers, read_header
 from mdteach.inputs.studies import check_size
 from mdteach.numerics.arrays import Array
@@ -47,22 +47,23 @@ def as_table(cells: Cells, skipped: Collection[int], gaps: set[str], file: str) 
     """The rows of data under their column names, indexed by their numbers in the file."""
     text = cells.text[[row not in skipped for row in cells.text.index]] if skipped else cells.text
     check_size(len(text) - 1, text.shape[1])
-    filled = pd.DataFrame(_filled(text), text.index, copy=False)
-    filled = filled[filled.any(axis="columns")]
-    filled = filled.drop(_titles(text, filled, file))
-    if len(filled) < 2:
+    counts = _cells_filled(text)
+    counts = counts[counts > 0]
+    used = counts.index[len(_titles(text, counts, file)) :]
+    if len(used) < 2:
         raise DataError(f"{file} has no rows of data.")
-    columns, top = filled.columns[filled.any(axis="index")], filled.index[0]
+    top, rows = used[0], text.loc[used] if len(used) < len(text) else text
+    columns = _columns_in_use(rows)
     if len(columns) == 1:  # an empty line is then a participant with a missing value
         rows = text.loc[top:, columns]
     else:
-        rows = text.loc[filled.index, columns] if len(filled) < len(text) else text[columns]
+        uncut, rows = rows, rows[columns]
         _refuse_summaries(rows.iloc[1:], file)
         if _has_row_names(cells, rows):
             rows.loc[top] = ["", *rows.loc[top].iloc[:-1]]
         else:
-            _refuse_ragged_rows(cells.lengths[rows.index], filled, file)
-        _point_out_empty_rows(cells.lengths[text.index], filled, file)
+            _refuse_ragged_rows(cells.lengths.loc[used], uncut, file)
+        _point_out_empty_rows(cells.lengths.loc[text.index], uncut, file)
 
     try:
         names, depth = read_header(rows, gaps, file)
@@ -78,11 +79,29 @@ def as_table(cells: Cells, skipped: Collection[int], gaps: set[str], file: str) 
     return rows.drop(repeats) if repeats.size else rows
 
 
-def _filled(text: pd.DataFrame) -> Array:
+def _filled(cells: pd.Series) -> Array:
     """Which cells hold more than spaces."""
-    columns = (pa.array(column.array) for _, column in text.items())
-    flags = [pc.and_not(pc.not_equal(c, EMPTY), pc.utf8_is_space(c)) for c in columns]
-    return np.array([column.to_numpy(zero_copy_only=False) for column in flags]).T
+    text = as_arrow(cells)
+    flags = pc.and_not(pc.not_equal(text, EMPTY), pc.utf8_is_space(text))
+    return flags.to_numpy(zero_copy_only=False)
+
+
+def _cells_filled(text: pd.DataFrame) -> pd.Series:
+    """How many cells each row fills, up to two: that tells a blank line and a title from data."""
+    counts, undecided = np.zeros(len(text), dtype=int), np.arange(len(text))
+    for _, column in text.items():
+        counts[undecided] += _filled(column.iloc[undecided])
+        if not (undecided := undecided[counts[undecided] < 2]).size:
+            break
+    return pd.Series(counts, text.index)
+
+
+def _columns_in_use(text: pd.DataFrame) -> pd.Index:
+    """The columns that hold anything. Most have a name, so the first row shows that they do."""
+    used = _filled(text.iloc[0]).copy()
+    for k in np.flatnonzero(~used):
+        used[k] = _filled(text.iloc[:, k]).any()
+    return text.columns[used]
 
 
 def _repeats(header: pd.Series, rows: pd.DataFrame) -> pd.Index:
@@ -93,19 +112,20 @@ def _repeats(header: pd.Series, rows: pd.DataFrame) -> pd.Index:
     return rows.index[alike][(rows[alike].to_numpy()[:, 1:] == header.to_numpy()[1:]).all(axis=1)]
 
 
-def _titles(text: pd.DataFrame, filled: pd.DataFrame, file: str) -> pd.Index:
-    """The rows at the top that have only one cell."""
-    counts = filled.sum(axis="columns")
-    if not (counts > 1).any():
-        return filled.index[:0]
-    above = filled.loc[: (counts > 1).idxmax()].iloc[:-1]
-    first_column = filled.iloc[len(above) :].any().argmax()
+def _titles(text: pd.DataFrame, counts: pd.Series, file: str) -> pd.Index:
+    """The rows at the top that have only one cell. `counts` leaves out the blank ones."""
+    above = counts.index[: (counts > 1).argmax() if len(counts) else 0]
+    if above.empty:
+        return above
     # With two columns, that is also how the names look if the first has none.
-    if above.empty or (filled.any().sum() == 2 and above.iloc[-1].argmax() > first_column):
-        return filled.index[:0]
-    title = text.loc[above.index[0]].iloc[above.iloc[0].argmax()].strip()
-    warn(f"Row {listing(above.index)} of {file} was taken for a title ({title!r}): left out.")
-    return above.index
+    if (
+        len(_columns_in_use(text)) == 2
+        and _filled(text.loc[above[-1]]).argmax() > _columns_in_use(text.drop(above))[0]
+    ):
+        return above[:0]
+    title = "".join(text.loc[above[0]]).strip()
+    warn(f"Row {listing(above)} of {file} was taken for a title ({title!r}): left out.")
+    return above
 
 
 def _refuse_skipped_names(above: pd.DataFrame, file: str) -> None:
@@ -151,10 +171,10 @@ def _refuse_summaries(rows: pd.DataFrame, file: str) -> None:
         )
 
 
-def _refuse_ragged_rows(lengths: pd.Series, filled: pd.DataFrame, file: str) -> None:
+def _refuse_ragged_rows(lengths: pd.Series, rows: pd.DataFrame, file: str) -> None:
     """A row with a cell too few or too many could have its values in the wrong columns."""
-    width, needed = lengths.iloc[0], np.flatnonzero(filled.iloc[0])[-1] + 1
-    ragged = (lengths < needed) | filled.iloc[:, width:].any(axis="columns")
+    width, needed = lengths.iloc[0], np.flatnonzero(_filled(rows.iloc[0]))[-1] + 1
+    ragged = (lengths < needed) | (_cells_filled(rows.iloc[:, width:]) > 0)
     if ragged.any():
         row = ragged.idxmax()
         raise DataError(
@@ -164,11 +184,11 @@ def _refuse_ragged_rows(lengths: pd.Series, filled: pd.DataFrame, file: str) -> 
         )
 
 
-def _point_out_empty_rows(lengths: pd.Series, filled: pd.DataFrame, file: str) -> None:
+def _point_out_empty_rows(lengths: pd.Series, rows: pd.DataFrame, file: str) -> None:
     """With no column that is always filled, a row of empty cells could be a participant."""
-    between = lengths.loc[filled.index[1] : filled.index[-1]]
-    empty = between.index[between > 1].difference(filled.index)
-    if empty.size and not filled.all().any():
+    between = lengths.loc[rows.index[1] : rows.index[-1]]
+    empty = between.index[between > 1].difference(rows.index)
+    if empty.size and not any(_filled(column).all() for _, column in rows.items()):
         warn(
             f"Row {listing(empty)} of {file} has only empty cells: left out. If that is a "
             "participant with nothing observed, add a column of identifiers."

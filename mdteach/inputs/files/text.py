@@ -21,14 +21,14 @@ import pandas as pd
 import pyarrow as pa
 
 from mdteach.inputs.errors import DataError, listing
-from mdteach.inputs.files.cells import NUMBER
+from mdteach.inputs.files.cells import NUMBER, as_arrow
 from mdteach.inputs.files.table import Cells
 from mdteach.inputs.studies import MAX_ROWS, check_size
 
 MAX_BYTES, BLOCK = 2_000_000_000, 2**20
 BYTES_AT_ONCE = 2**18  # Arrow is thrice as quick on parts that stay in the cache
 SEPARATORS = "\t;|,"  # commas last, since they may be decimal marks
-SAMPLE_ROWS, SAMPLE_CHARACTERS = 80, 2_000_000
+SAMPLE_ROWS, SAMPLE_BYTES = 80, 2_000_000
 
 
 def _only_member(file: Path, mode: str) -> Any:
@@ -51,54 +51,69 @@ def text_cells(
     file: Path, skipped: Collection[int], separator: str | None, encoding: str | None
 ) -> Cells:
     """Every cell as text."""
-    text = _text(file, encoding)
+    content = _as_utf8(file, encoding)
     if separator is None:
-        separator = _separator(text, skipped)
-    elif not isinstance(separator, str) or len(separator) != 1 or separator in '"\r\n':
-        raise DataError(f"separator must be one character, such as ';', not {separator!r}.")
-    if separator != " " and '"' in text:
-        text = text.replace(f'{separator} "', f'{separator}"')
-    width = _usual_width(_sample(text, separator, skipped))[0]
+        separator = _separator(content, skipped)
+    elif not isinstance(separator, str) or not re.fullmatch(
+        r'[^"\r\n\0\x80-\U0010ffff]', separator
+    ):
+        raise DataError(f"separator must be one ASCII character, such as ';', not {separator!r}.")
+    quoted = b'"' in content
+    if quoted and separator != " ":
+        # A space may come before a cell's opening quotation mark. A doubled one is inside a cell.
+        spaced = '{0} (?="(?!"[^"{0}\r\n]))'.format(re.escape(separator))
+        content = re.sub(spaced.encode(), lambda found: found[0][:1], content)
+    width = _usual_width(_sample(content, separator, skipped))[0]
     # Without quotation marks each line is a row, so too many are known before they are split.
-    too_long = len(text) > MAX_ROWS and '"' not in text
-    check_size(text.count("\n") - len(skipped) - 1 if too_long else 1, width)
-    table, lengths = _split(text, separator, width, file.name)
-    _refuse_stray_quotes(table, text, separator, skipped, file.name)
-    return Cells(table, lengths, separator, quoted=text.lstrip("\r\n").startswith('"'))
+    check_size(1 if quoted else _line_count(content) - len(skipped) - 1, width)
+    table, lengths = _split(content, separator, width, file.name)
+    if quoted:
+        _refuse_stray_quotes(table, content, separator, skipped, file.name)
+    return Cells(table, lengths, separator, quoted=bool(re.match(rb'[\r\n]*"', content)))
 
 
-def _text(file: Path, encoding: str | None) -> str:
+def _as_utf8(file: Path, encoding: str | None) -> bytes:
+    """The file's text, ending in one line break."""
     from bs4.dammit import UnicodeDammit
 
     try:
         with COMPRESSIONS.get(file.suffix.lower(), open)(file, "rb") as stream:
             # In blocks, since one read would reserve memory for the whole limit.
-            blocks = iter(partial(stream.read, BLOCK), b"")
-            content = b"".join(islice(blocks, MAX_BYTES // BLOCK + 1))
+            size = max(BLOCK, file.stat().st_size)
+            blocks = iter(partial(stream.read, size), b"")
+            content = b"".join(islice(blocks, MAX_BYTES // size + 1))
         named = [codecs.lookup(encoding).name] if encoding else []
     except (OSError, EOFError, LookupError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as why:
         raise DataError(f"{file.name} cannot be opened: {why}.") from None
     if len(content) > MAX_BYTES:
         raise DataError(f"{file.name} unpacks to over the limit of {MAX_BYTES:,} bytes.")
-    text = UnicodeDammit(content, named, user_encodings=["utf-8", "cp1252"]).unicode_markup
-    if not text or text.isspace():
+    if named or not content.isascii():
+        text = UnicodeDammit(content, named, user_encodings=["utf-8", "cp1252"]).unicode_markup
+        content = (text or "").encode()
+    if not content or content.isspace():
         raise DataError(f"{file.name} is empty.")
-    if "\0" in text:
+    if b"\0" in content:
         raise DataError(f"{file.name} is not text. Save it as CSV in UTF-8, or name its encoding=.")
-    ends_once = text.endswith("\n") and not text.endswith(("\n\n", "\n\r\n", "\r\r\n"))
-    return text if ends_once else text.rstrip("\r\n") + "\n"
+    ends_once = content.endswith(b"\n") and not content.endswith((b"\n\n", b"\n\r\n", b"\r\r\n"))
+    return content if ends_once else content.rstrip(b"\r\n") + b"\n"
 
 
-def _rows(text: str, separator: str) -> Any:
-    lines = io.StringIO(text, newline=None)
+def _line_count(content: bytes) -> int:
+    """As bytes.count does, in a tenth of its time."""
+    parts = np.array_split(np.frombuffer(content, "uint8"), len(content) // BYTES_AT_ONCE + 1)
+    return int(sum(np.count_nonzero(part == ord("\n")) for part in parts))
+
+
+def _rows(content: bytes, separator: str) -> Any:
+    lines = io.TextIOWrapper(io.BytesIO(content), "utf-8", "ignore")  # a sample may cut a character
     spaced = separator == " "
     return csv.reader(
         map(str.strip, lines) if spaced else lines, delimiter=separator, skipinitialspace=spaced
     )
 
 
-def _sample(text: str, separator: str, skipped: Collection[int]) -> list[list[str]]:
-    rows = enumerate(_rows(text[:SAMPLE_CHARACTERS], separator), start=1)
+def _sample(content: bytes, separator: str, skipped: Collection[int]) -> list[list[str]]:
+    rows = enumerate(_rows(content[:SAMPLE_BYTES], separator), start=1)
     kept: list[list[str]] = []
     try:
         kept += islice((row for k, row in rows if row and k not in skipped), SAMPLE_ROWS)
@@ -113,24 +128,25 @@ def _usual_width(rows: list[list[str]]) -> tuple[int, int]:
     return max(counts.items(), key=lambda pair: pair[::-1], default=(1, 0))
 
 
-def _separator(text: str, skipped: Collection[int]) -> str:
+def _separator(content: bytes, skipped: Collection[int]) -> str:
     """The one that gives the most rows the same number of cells."""
-    samples = {mark: _sample(text, mark, skipped) for mark in (*SEPARATORS, " ", "\x1f")}
+    samples = {mark: _sample(content, mark, skipped) for mark in (*SEPARATORS, " ", "\x1f")}
     agreeing = {m: _usual_width([r for r in rows if r[1:]])[1] for m, rows in samples.items()}
     lines = [row[0] for row in samples["\x1f"]]  # none, if the first is too long to be one cell
     if lines[1:] and "," not in lines[0] and all(re.fullmatch(NUMBER[","], x) for x in lines[1:]):
         return ";"  # one column, perhaps with decimal commas
     best = max(SEPARATORS, key=agreeing.__getitem__)
     # Spaces also part the words of a single column of text.
-    tabular = text[0] == '"' or any(re.fullmatch(NUMBER["."], c) for r in samples[" "] for c in r)
+    words = (cell for row in samples[" "] for cell in row)
+    tabular = content.startswith(b'"') or any(re.fullmatch(NUMBER["."], word) for word in words)
     spaced = tabular and agreeing[best] <= len(samples[" "]) / 2 <= agreeing[" "]
     return " " if spaced and agreeing[" "] > agreeing[best] else best if agreeing[best] else ","
 
 
-def _split(text: str, separator: str, width: int, file: str) -> tuple[pd.DataFrame, pd.Series]:
+def _split(content: bytes, separator: str, width: int, file: str) -> tuple[pd.DataFrame, pd.Series]:
     """The cells by row number, padded with empty ones; and how many each row really has."""
     # Arrow would pad a blank line, which could not then be told from a row of empty cells.
-    content = re.sub(rb"\n(?=\r?\n)", b"\n ", text.encode())
+    content = re.sub(rb"\n(?=\r?\n)", b"\n ", content)
     try:
         table, odd = _even_rows(content, separator, width, max(BYTES_AT_ONCE, 200 * width))
     except pa.ArrowInvalid:  # a row is longer than that
@@ -140,7 +156,9 @@ def _split(text: str, separator: str, width: int, file: str) -> tuple[pd.DataFra
     lengths = pd.Series(width, numbers)
     if odd:
         try:
-            rows: list[list[str]] = [next(_rows(line, separator), []) for line in odd.values()]
+            rows: list[list[str]] = [
+                next(_rows(line.encode(), separator), []) for line in odd.values()
+            ]
         except csv.Error:
             raise _stray_quote(max(odd, key=lambda row: len(odd[row])), file) from None
         if odd.get(numbers[-1], "").count('"') % 2:
@@ -180,25 +198,33 @@ def _even_rows(
 
 
 def _refuse_stray_quotes(
-    table: pd.DataFrame, text: str, separator: str, skipped: Collection[int], file: str
+    table: pd.DataFrame, content: bytes, separator: str, skipped: Collection[int], file: str
 ) -> None:
     """A note may run over several lines, but not over lines that are rows of the table."""
-    if '"' not in text:
+    notes = [column for _, column in table.items() if _may_break_lines(column)]
+    if not notes:
         return
-    broken = np.any([table[k].str.contains("[\r\n]") for k in table], axis=0)
+    broken = np.any([column.str.contains("[\r\n]") for column in notes], axis=0)
     for number, *cells in table[broken].itertuples():
         lines = re.split("\r\n?|\n", separator.join(cells))
         first, *later = (
             [bool(re.fullmatch(NUMBER["."], cell)) for cell in line.split(separator)]
             for line in lines
         )
-        unclosed = number == table.index[-1] and text.count('"') % 2
+        unclosed = number == table.index[-1] and content.count(b'"') % 2
         swallowed = len(first) == len(cells) and any(
             len(line) == len(first) and any(np.logical_and(line, first)) and line[0] == first[0]
             for line in later
         )
         if number not in skipped and (swallowed or unclosed):
             raise _stray_quote(number, file)
+
+
+def _may_break_lines(column: pd.Series) -> bool:
+    """Arrow keeps a column's characters end to end, and one search of them all is quick."""
+    *_, stored = as_arrow(column).buffers()
+    characters = stored.to_pybytes()
+    return b"\n" in characters or b"\r" in characters
 
 
 def _stray_quote(row: int, file: str) -> DataError:
