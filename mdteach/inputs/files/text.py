@@ -23,7 +23,7 @@ import pyarrow as pa
 from mdteach.inputs.errors import DataError, listing
 from mdteach.inputs.files.cells import NUMBER, as_arrow
 from mdteach.inputs.files.table import Cells
-from mdteach.inputs.studies import MAX_ROWS, check_size
+from mdteach.inputs.studies import check_size
 
 MAX_BYTES, BLOCK = 2_000_000_000, 2**20
 BYTES_AT_ONCE = 2**18  # Arrow is thrice as quick on parts that stay in the cache
