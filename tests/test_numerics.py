@@ -17,6 +17,7 @@ from mdteach.numerics.drawing.bootstrap import resample_counts
 from mdteach.numerics.drawing.matching import match
 from mdteach.numerics.drawing.sampling import draw_regression
 from mdteach.numerics.fitting.discrete import multinomial_information
+from mdteach.numerics.incomplete.augmentation import MissingCells
 from mdteach.numerics.incomplete.em import Joint, accelerated_em, run_em
 from mdteach.numerics.incomplete.gap_rows import GapRows, condense
 from mdteach.numerics.incomplete.normal import NormalChain
@@ -175,10 +176,21 @@ def test_accelerated_em_ends_where_plain_em_does():
     assert theta == pytest.approx(path[-1], abs=1e-5)
 
 
+@pytest.mark.parametrize("share", [0, 0.05, 0.6])
+def test_draws_add_the_cross_products_of_the_completed_rows(share):
+    rng = np.random.default_rng(1)
+    gaps = (rng.random((12, 6)) < share) & (np.arange(6) > 1)
+    rows = GapRows(rng.normal(size=gaps.shape) * ~gaps, gaps)
+    drawn, filled = rng.normal(size=(3, gaps.sum())), np.tile(rows.values.T, (3, 1, 1))
+    filled[:, gaps.T] = drawn
+    added = filled @ filled.mT - rows.values.T @ rows.values
+    assert MissingCells(rows).products(drawn) == pytest.approx(added)
+
+
 def test_gaps_are_drawn_from_the_conditional_normal():
     chain = NormalChain(GapRows(np.array([[1.0, 0, 2, 0]]), np.array([[0, 1, 0, 1]]) == 1), 1)
     theta = np.array([1, 2, 0, 0.5, 1, -1, 0.3, 0.8, 0.5])
-    drawn = chain.draw_gaps(np.tile(theta, (40_000, 1)), np.random.default_rng(1))[:, 0]
-    exact = chain.at(theta)
-    assert drawn.mean(axis=0) == pytest.approx(exact.means[0], abs=0.03)
-    assert np.cov(drawn[:, [1, 3]].T) == pytest.approx(exact.spreads[0][0], abs=0.04)
+    roots, exact = chain.root(np.tile(theta, (40_000, 1))), chain.at(theta)
+    drawn = MissingCells(chain.rows).draw(roots, np.random.default_rng(1))
+    assert drawn.mean(axis=0) == pytest.approx(exact.means[0, [1, 3]], abs=0.03)
+    assert np.cov(drawn.T) == pytest.approx(exact.spreads[0][0], abs=0.04)

@@ -1,6 +1,8 @@
 """Small operations on stacks of arrays, shared by the other kernels."""
 
 from collections.abc import Sequence
+from functools import lru_cache, reduce
+from itertools import accumulate
 from math import prod
 from typing import Any
 
@@ -11,6 +13,8 @@ from scipy.linalg.lapack import dtrtri
 Array = NDArray[Any]
 
 PRODUCT_CELLS_AT_ONCE = 50_000
+
+common_shape = lru_cache(maxsize=256)(np.broadcast_shapes)
 
 
 def zero_gaps(values: Array) -> Array:
@@ -61,8 +65,8 @@ def invert_triangles(upper: Array) -> Array:
 
 def block_diagonal(blocks: Sequence[Array]) -> Array:
     """Set stacks of square matrices along the diagonal of one."""
-    batch = np.broadcast_shapes(*(block.shape[:-2] for block in blocks))
-    ends = np.cumsum([block.shape[-1] for block in blocks])
+    batch = common_shape(*(block.shape[:-2] for block in blocks))
+    ends = list(accumulate(block.shape[-1] for block in blocks))
     whole = np.zeros((*batch, ends[-1], ends[-1]))
     for block, start, end in zip(blocks, [0, *ends], ends, strict=False):
         whole[..., start:end, start:end] = block
@@ -75,12 +79,20 @@ def weighted_products(x: Array, weights: Array) -> Array:
     if x.size == n * p and weights.size > p * n:
         pairs = (x[..., :, None] * x[..., None, :]).reshape(n, -1)
         return (weights @ pairs).reshape(*weights.shape[:-1], p, p)
-    if p < 12 or weights.shape[-1] != n or (weights < 0).any():
-        return (x * weights[..., None]).mT @ x
-    # A matrix times its own transpose takes half the work, and these parts stay in the cache.
-    roots, size = np.sqrt(weights)[..., None], max(PRODUCT_CELLS_AT_ONCE // p, 500)
-    parts = (x[..., k : k + size, :] * roots[..., k : k + size, :] for k in range(0, n, size))
-    return np.asarray(sum(part.mT @ part for part in parts))
+    weights, parts = weights[..., None], row_blocks(n, p)
+    if weights.shape[-2] != n:
+        return (x * weights).mT @ x
+    if p < 12 or (weights < 0).any():
+        return reduce(np.add, ((x[part] * weights[part]).mT @ x[part] for part in parts))
+    # A matrix times its own transpose takes half the work.
+    roots = np.sqrt(weights)
+    return reduce(np.add, (rows.mT @ rows for rows in (x[part] * roots[part] for part in parts)))
+
+
+def row_blocks(n: int, width: int) -> list[tuple[Any, slice, slice]]:
+    """Indices that cut (..., n, width) into blocks of rows that stay in the cache."""
+    size = max(PRODUCT_CELLS_AT_ONCE // max(width, 1), 500)
+    return [np.s_[..., start : start + size, :] for start in range(0, max(n, 1), size)]
 
 
 def times(x: Array, matrix: Array) -> Array:
@@ -95,14 +107,16 @@ def row_products(a: Array, b: Array) -> Array:
 
 def pick(values: Array, positions: Array) -> Array:
     """From (..., n) values, the entries at (..., k) positions. Leading axes broadcast."""
+    if positions.size == positions.shape[-1] and positions.ndim <= values.ndim:
+        return values.take(positions.ravel(), axis=-1)
     return values.take(end_to_end(positions, values.shape))
 
 
 def end_to_end(positions: Array, shape: tuple[int, ...]) -> Array:
     """Positions along the last axis of an array of this shape, as positions in the whole of it."""
     count = prod(shape[:-1])
-    if count == 1 and positions.ndim >= len(shape):
-        return positions
+    if count == 1:
+        return positions[(None,) * (len(shape) - positions.ndim)]
     return positions + shape[-1] * np.arange(count).reshape(*shape[:-1], 1)
 
 
@@ -111,13 +125,14 @@ def distinct_rows(flags: Array) -> tuple[Array, Array]:
     width = flags.shape[-1]
     if width <= 12:  # few enough possible rows to count them, which is quicker than sorting
         bits = 1 << np.arange(width)[::-1]
-        codes = np.zeros(len(flags), dtype=np.intp)
-        for column, bit in zip(flags.T, bits, strict=True):
-            codes += column * bit
+        codes = np.einsum("nj,j", flags, bits.astype(np.int16)).astype(np.intp)
         present = np.bincount(codes, minlength=1) > 0
         return (np.flatnonzero(present)[:, None] & bits) > 0, (np.cumsum(present) - 1)[codes]
-    packed = np.ascontiguousarray(np.packbits(flags, axis=-1))
-    keys = packed.view(f"V{packed.shape[-1]}").ravel()
+    # Each row becomes one key. A whole number is the quickest kind to sort, if the row fits in one.
+    size = max(2, 1 << (-(-width // 8) - 1).bit_length())
+    padded = np.zeros((len(flags), 8 * size), dtype=bool)
+    padded[:, :width] = flags
+    keys = np.packbits(padded).view(f">u{size}" if size <= 8 else f"V{size}")
     _, first, which = np.unique(keys, return_index=True, return_inverse=True)
     return flags[first], which
 

@@ -16,9 +16,9 @@ from mdteach.methods.imputation.recording import announced, check_sizes
 from mdteach.methods.likelihood.convergence import refuse_failures
 from mdteach.methods.likelihood.joint_model import Columns, JointModel, normal_conditional
 from mdteach.methods.workers import IMPUTED_CELLS_PER_STREAM, lot_sizes
-from mdteach.numerics.arrays import Array, zero_gaps
+from mdteach.numerics.arrays import Array, diagonal
+from mdteach.numerics.incomplete.augmentation import MissingCells, draw_root
 from mdteach.numerics.incomplete.em import run_em
-from mdteach.numerics.incomplete.gap_rows import GapRows
 from mdteach.numerics.incomplete.normal import NormalChain
 from mdteach.numerics.progress_bar import pulse
 
@@ -104,56 +104,34 @@ def augment(
     path, converged = run_em(model.joint, model.joint.start[None], tolerance=1e-4)
     refuse_failures(studies, model, path[-1], converged)
 
-    # The complete rows never change, so their cross-products are found once.
-    assert isinstance(conditional.data, np.ndarray)
-    incomplete = np.isnan(conditional.data[0]).any(axis=1)
-    partial, whole = conditional.data[0, incomplete], conditional.data[0, ~incomplete]
-    chain = NormalChain(GapRows(zero_gaps(partial), np.isnan(partial)), conditional.given)
-    fixed, back = whole.T @ whole, np.linalg.inv(conditional.whitening[0])
-    columns, rows = np.nonzero(chain.rows.gaps.T)
-    cells, shift, scale = columns * len(partial) + rows, back[0, columns], back[columns, columns]
-    names, starts = (
-        [v.name for v in targets if v.gaps.any()],
-        np.unique(columns, return_index=True)[1],
-    )
-    lots = []
-    for count in lot_sizes(m, IMPUTED_CELLS_PER_STREAM // max(partial.size, fixed.size)):
-        theta, trace = path[-1].repeat(count, axis=0), []
-        filled = chain.draw_gaps(theta, rng)
+    chain = conditional.part()
+    assert isinstance(chain, NormalChain)
+    cells, observed = MissingCells(chain.rows), chain.rows.values.T @ chain.rows.values
+    back, columns = np.linalg.inv(conditional.whitening[0]), cells.columns
+    shift, scale = back[0, columns], back[columns, columns]
+    names = [conditional.columns[j] for j in columns]
+    incomplete, lots = chain.rows.gaps.any(axis=1).sum() * len(observed), []
+    for count in lot_sizes(m, IMPUTED_CELLS_PER_STREAM // max(incomplete, observed.size)):
+        root, history = chain.root(path[-1].repeat(count, axis=0)), []
+        added = cells.products(drawn := cells.draw(root, rng))
         for _ in range(iterations or max(20, len(path))):
             pulse()
             try:
-                theta = _draw_parameters(chain, fixed + filled.mT @ filled, studies.rows, rng)
-                filled = chain.draw_gaps(theta, rng)
+                root = draw_root(observed + added, studies.rows, chain.given, rng)
             except np.linalg.LinAlgError:
                 raise DataError(
                     f"The covariance matrix of {listing(names)} became singular: too few rows "
                     "have them together. Use fewer variables."
                 ) from None
-            drawn = shift + scale * filled.mT.reshape(count, -1).take(cells, axis=1)
-            trace.append(_means_and_sds(drawn, starts))
-        values = dict(zip(names, np.split(drawn[None], starts[1:], axis=-1), strict=False))
-        traces = dict(zip(names, np.stack(trace, axis=-2), strict=True))
-        lots.append((theta, Draws(studies, count, values, {}, {} if studies.simulated else traces)))
+            added = cells.products(drawn := cells.draw(root, rng))
+            history.append(np.array([added[:, 0], diagonal(added)]))  # sums, and sums of squares
+        means, squares = np.stack(history, axis=-2)[..., columns] / cells.sizes
+        sds = np.sqrt(np.maximum(squares - means**2, 0)) * (cells.sizes > 1)
+        trace = np.stack([shift + scale * means, scale * sds], axis=-1)
+        traces = {} if studies.simulated else {n: trace[:, :, k] for k, n in enumerate(names)}
+        values = {
+            names[k]: shift[k] + scale[k] * own[None]
+            for k, own in enumerate(cells.by_column(drawn))
+        }
+        lots.append((chain.from_root(root), Draws(studies, count, values, {}, traces)))
     return model, lots
-
-
-def _means_and_sds(drawn: Array, starts: Array) -> Array:
-    """Of (chains, cells) that lie variable after variable: (variables, chains, 2)."""
-    sizes = np.diff(starts, append=drawn.shape[1])
-    means = np.add.reduceat(drawn, starts, axis=1) / sizes
-    squares = np.add.reduceat((drawn - means.repeat(sizes, axis=1)) ** 2, starts, axis=1)
-    return np.stack([means.T, np.sqrt(squares / sizes).T], axis=-1)
-
-
-def _draw_parameters(
-    chain: NormalChain, products: Array, n: int, rng: np.random.Generator
-) -> Array:
-    """The P-step: every regression of the chain at once, by Bartlett's decomposition."""
-    count, _, width = products.shape
-    noise = np.triu(rng.standard_normal((count, width, width)), 1)
-    noise += np.eye(width) * np.sqrt(rng.chisquare(n - np.arange(width), (count, 1, width)))
-    triangle = np.linalg.cholesky(products, upper=True)
-    whitening = np.linalg.solve(triangle, noise).mT[:, chain.given :]
-    scale = whitening[:, chain.own][..., None]
-    return np.where(chain.own, scale**-2, -whitening / scale)[:, chain.layout]

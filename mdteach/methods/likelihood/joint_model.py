@@ -109,7 +109,7 @@ def discrete_conditional(
 def _whiten(given: Columns) -> tuple[list[str], Array, Array]:
     """Drop redundant columns, and find the triangle that makes the rest orthonormal."""
     x = as_matrix(list(given.values()))
-    fit = least_squares(x, np.arange(x.shape[-2]) % 2.0, np.ones(x.shape[:-1], dtype=bool))
+    fit = least_squares(x, np.arange(x.shape[-2]) & 1, np.ones(x.shape[:-1], dtype=bool))
     kept = np.asarray(~fit.aliased.all(axis=0))
     root = fit.root[:, kept][:, :, kept] * np.sqrt(x.shape[-2])
     return [name for name, keep in zip(given, kept, strict=True) if keep], x[..., kept], root

@@ -28,6 +28,16 @@ def sweep(matrix: Array, j: int, floor: Array) -> Array:
     return pivot
 
 
+def eliminate(matrix: Array) -> None:
+    """Gaussian elimination in place: the part of the sweeps that gives the upper triangle.
+
+    The diagonal then holds each column's residual sum of squares on those before it.
+    """
+    for j in range(matrix.shape[-2] - 1):
+        scaled = matrix[..., j, None, j + 1 :] / matrix[..., j, None, j, None]
+        matrix[..., j + 1 :, j + 1 :] -= matrix[..., j + 1 :, j, None] * scaled
+
+
 def invert(matrix: Array) -> tuple[Array, Array]:
     """The inverse and the log determinant of each matrix."""
     size = matrix.shape[-1]

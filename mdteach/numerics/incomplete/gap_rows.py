@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from mdteach.numerics.algebra.sweep import square_root
-from mdteach.numerics.arrays import Array, distinct_rows, zero_gaps
+from mdteach.numerics.arrays import Array, distinct_rows, sum_by_group, zero_gaps
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,7 @@ class GapGroup:
     patterns: Array  # (patterns, q): the columns that each lacks
     rows: Array
     which: Array  # each row's pattern
+    pairs: Array  # (patterns, q, q): where each one's block is in a flattened covariance matrix
 
     @cached_property
     def columns(self) -> Array:
@@ -41,12 +42,39 @@ class GapRows:
     @cached_property
     def groups(self) -> list[GapGroup]:
         """The incomplete rows, grouped so that each group's matrices have one size."""
-        counts, groups = self.gaps.sum(axis=1), []
-        for q in np.unique(counts[counts > 0]):
-            rows = np.flatnonzero(counts == q)
-            patterns, which = distinct_rows(self.gaps[rows])
-            groups.append(GapGroup(np.nonzero(patterns)[1].reshape(-1, q), rows, which))
+        patterns, which = distinct_rows(self.gaps)
+        sizes, groups = patterns.sum(axis=1), []
+        of_rows = sizes[which]
+        for q in sorted(set(sizes.tolist()) - {0}):
+            (own,), (rows,) = (sizes == q).nonzero(), (of_rows == q).nonzero()
+            lacks = patterns[own].nonzero()[1].reshape(-1, q)
+            pairs = patterns.shape[1] * lacks[:, :, None] + lacks[:, None, :]
+            groups.append(GapGroup(lacks, rows, own.searchsorted(which[rows]), pairs))
         return groups
+
+    @cached_property
+    def cells(self) -> list[Array]:
+        """Where each group's missing values are in the flattened rows: (rows, q)."""
+        return [self.gaps.shape[1] * group.rows[:, None] + group.columns for group in self.groups]
+
+    @cached_property
+    def pairs(self) -> Array:
+        """Those of every group, end to end."""
+        return np.concatenate([np.zeros(0, int), *(group.pairs.ravel() for group in self.groups)])
+
+    def by_pattern(self, counts: Array) -> Array:
+        """Add up (..., rows) by pattern, and give each of `pairs` the total of its own."""
+        which, owners = self._patterns
+        return sum_by_group(counts[..., None], which, which.max() + 1)[..., 0].take(owners, axis=-1)
+
+    @cached_property
+    def _patterns(self) -> tuple[Array, Array]:
+        """The pattern of each row and of each pair, numbered on from 0 for a complete row."""
+        which, pairs = np.zeros(len(self.gaps), dtype=np.intp), [0]
+        for group in self.groups:
+            which[group.rows] = len(pairs) + group.which
+            pairs += [group.pairs[0].size] * len(group.pairs)
+        return which, np.repeat(np.arange(len(pairs)), pairs)
 
 
 def condense(data: Array, given: int) -> GapRows:
@@ -65,13 +93,15 @@ def condense(data: Array, given: int) -> GapRows:
     starts = (np.cumsum(sizes) - sizes.ravel()).reshape(sizes.shape)
 
     most = sizes.max(axis=0) * ~patterns[:, given:].all(axis=1)
-    parts, sources = [], []
-    for k in np.flatnonzero(most > width):
-        blocks = (ordered[a : a + size] for a, size in zip(starts[:, k], sizes[:, k], strict=True))
-        parts.append(square_root(np.array([block.T @ block for block in blocks])) * ~patterns[k])
-        sources.append(np.full(width, k))
+    common = np.flatnonzero(most > width)
+    products = np.empty((studies, len(common), width, width))
+    for study, k in np.ndindex(products.shape[:2]):
+        block = ordered[(start := starts[study, common[k]]) : start + sizes[study, common[k]]]
+        products[study, k] = block.T @ block
+    roots = (square_root(products) * ~patterns[common, None]).reshape(studies, -1, width)
     rare = np.repeat(np.arange(len(patterns)), most * (most <= width))
     rank = np.arange(len(rare)) - np.searchsorted(rare, rare)
     present = rank < sizes[:, rare]
-    parts.append(ordered[(starts[:, rare] + rank) * present] * present[..., None])
-    return GapRows(np.concatenate(parts, axis=1), patterns[np.concatenate([*sources, rare])])
+    kept = ordered[(starts[:, rare] + rank) * present] * present[..., None]
+    sources = np.concatenate([common.repeat(width), rare])
+    return GapRows(np.concatenate([roots, kept], axis=1), patterns[sources])

@@ -10,7 +10,7 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from mdteach.numerics.algebra.sweep import invert, sweep
+from mdteach.numerics.algebra.sweep import eliminate, invert
 from mdteach.numerics.arrays import Array, diagonal, end_to_end
 from mdteach.numerics.incomplete.constraints import Constraint
 from mdteach.numerics.incomplete.gap_rows import GapRows
@@ -43,30 +43,15 @@ class NormalChain:
         """The E-step."""
         return FilledRows(self, theta)
 
-    def draw_gaps(self, theta: Array, rng: np.random.Generator) -> Array:
-        """The rows, with each gap drawn given the rest of its row: the I-step of imputation.
-
-        With Q's block for the missing values written as L L', they are inverse(L') (z - inverse(L)
-        Q u).
-        """
+    def root(self, theta: Array) -> Array:
+        """R, with Q = R' R: each row of A over its residual SD."""
         a, t = self.residual_map(theta)
-        form = a.mT @ (a / t[..., None])
-        drawn = form @ self._columns  # Q u for now, which saves an array
-        flat, found = drawn.reshape(*drawn.shape[:-2], -1), []
-        for group in self.rows.groups:
-            lacks, cells = group.patterns, group.columns.T * drawn.shape[-1] + group.rows
-            upper = np.linalg.cholesky(form[..., lacks[:, :, None], lacks[:, None, :]], upper=True)
-            noise = rng.standard_normal((*form.shape[:-2], *group.columns.shape)).mT
-            upper = np.moveaxis(upper, -3, -1).take(group.which, axis=-1)
-            found.append((cells, _solve_twice(upper, flat.take(cells, axis=-1), noise)))
-        drawn[...] = self._columns
-        for cells, values in found:
-            flat.ravel()[end_to_end(cells.ravel(), flat.shape).ravel()] = values.ravel()
-        return drawn.mT
+        return a / np.sqrt(t[..., None])
 
-    @cached_property
-    def _columns(self) -> Array:
-        return np.ascontiguousarray(self.rows.values.mT)
+    def from_root(self, root: Array) -> Array:
+        """The parameters that have this R."""
+        scale = root[..., self.own, None]
+        return np.where(self.own, scale**-2, -root / scale)[..., self.layout]
 
     def expected_loglik(self, theta: Array, moments: Array) -> Array:
         """The complete data's log-likelihood, from the sum of their u u'."""
@@ -77,20 +62,19 @@ class NormalChain:
     def maximise(self, moments: Array, theta: Array, constraint: Constraint | None) -> Array:
         """The M-step: least squares for each regression. NaN from the first that is singular."""
         average = moments / moments[..., :1, :1]
-        work, floors, parts = average.copy(), SINGULAR_BELOW * diagonal(average), []
-        for j in range(work.shape[-1]):
-            coef, variance = work[..., :j, j].copy(), work[..., j, j]
-            variance = np.where(variance > floors[..., j], variance, np.nan)
-            if j + 1 < work.shape[-1]:
-                sweep(work, j, floors[..., j])
-            if constraint and constraint.size == j:
-                coef = constraint.least_squares(average[..., :j, :j], average[..., :j, j])
-                residual = np.concatenate([-coef, np.ones_like(coef[..., :1])], axis=-1)
-                products: Array = np.matvec(average[..., : j + 1, : j + 1], residual)
-                variance = np.vecdot(products, residual)
-            if j >= self.given:
-                parts += [coef, variance[..., None]]
-        return np.concatenate(parts, axis=-1)
+        width = average.shape[-1]
+        # Eliminating the moments turns an identity matrix beside them into A.
+        work = np.concatenate([average, np.zeros_like(average) + np.eye(width)], axis=-1)
+        with np.errstate(all="ignore"):
+            eliminate(work)
+        a, t = work[..., width:], diagonal(work).copy()
+        singular = np.logical_or.accumulate(~(t > SINGULAR_BELOW * diagonal(average)), axis=-1)
+        a[singular] = t[singular] = np.nan
+        if constraint and (j := constraint.size) < width:
+            a[..., j, :j] = -constraint.least_squares(average[..., :j, :j], average[..., :j, j])
+            t[..., j] = np.vecdot(np.matvec(average, a[..., j, :]), a[..., j, :])
+        table = np.where(self.own, t[..., self.given :, None], -a[..., self.given :, :])
+        return table[..., self.layout]
 
     def distance(self, old: Array, new: Array) -> Array:
         """How far a step went, with variances compared by ratio."""
@@ -110,48 +94,56 @@ class FilledRows:
         rows = self.chain.rows
         self.a, self.t = self.chain.residual_map(self.theta)
         self.form = self.a.mT @ (self.a / self.t[..., None])
-        pull = rows.values @ self.form
-        self.means = np.broadcast_to(rows.values, pull.shape).copy()
-        self.spreads: list[Array] = []
-        self._freedom = np.zeros(pull.shape[:-1])  # what integrating out the missing values adds
-        for group in rows.groups:
-            lacks, cells = group.patterns, (..., group.rows[:, None], group.columns)
-            spread, logdet = invert(self.form[..., lacks[:, :, None], lacks[:, None, :]])
-            self.spreads.append(spread[..., group.which, :, :])
-            self.means[cells] = -np.einsum("...ij,...j->...i", self.spreads[-1], pull[cells])
-            self._freedom[..., group.rows] = lacks.shape[1] * LOG_2PI - logdet[..., group.which]
+        self.means = rows.values @ self.form  # Q u for now, which saves an array
+        flat, form = _flat(self.means), _flat(self.form)
+        self.spreads: list[Array] = []  # for each group, (..., patterns, q, q)
+        self._logdets, found = [], []
+        for group, cells in zip(rows.groups, rows.cells, strict=True):
+            spread, logdet = invert(form.take(group.pairs, axis=-1))
+            own = spread.take(group.which, axis=-3)
+            found.append(np.einsum("...ij,...j->...i", own, flat.take(cells, axis=-1)))
+            self.spreads.append(spread)
+            self._logdets.append(logdet)
+        self.means[...] = rows.values
+        for cells, values in zip(rows.cells, found, strict=True):
+            flat[..., cells] = -values
 
     @cached_property
     def logliks(self) -> Array:
         """The log density of what each row has."""
+        freedom = np.zeros(self.means.shape[:-1])  # what integrating out the missing values adds
+        for group, logdet in zip(self.chain.rows.groups, self._logdets, strict=True):
+            own = group.patterns.shape[1] * LOG_2PI - logdet
+            freedom[..., group.rows] = own.take(group.which, axis=-1)
         scaled = self.means @ (self.a / np.sqrt(self.t[..., None])).mT
-        constant = self._freedom - (LOG_2PI + np.log(self.t)).sum(axis=-1, keepdims=True)
+        constant = freedom - (LOG_2PI + np.log(self.t)).sum(axis=-1, keepdims=True)
         return (self.chain.rows.people * constant - np.einsum("...j,...j", scaled, scaled)) / 2
 
     def statistics(self, weights: Array | None) -> Array:
         """The expected sum of u u': the means' products, plus the covariance of the gaps."""
         weighted = self.means if weights is None else self.means * weights[..., None]
-        moments, people = weighted.mT @ self.means, self._people(weights)
-        width = moments.shape[-1]
-        for group, spread in zip(self.chain.rows.groups, self.spreads, strict=True):
-            cells = (width * group.columns[:, :, None] + group.columns[:, None, :]).ravel()
-            added = spread * people[..., group.rows, None, None]
-            slots = end_to_end(cells, (*moments.shape[:-2], width**2)).ravel()
-            moments += np.bincount(slots, added.ravel(), moments.size).reshape(moments.shape)
-        return moments
+        moments, rows = weighted.mT @ self.means, self.chain.rows
+        if not self.spreads:
+            return moments
+        spreads = np.concatenate([s.reshape(*s.shape[:-3], -1) for s in self.spreads], axis=-1)
+        added = spreads * rows.by_pattern(self._people(weights))
+        slots = end_to_end(rows.pairs, _flat(moments).shape).ravel()
+        return moments + np.bincount(slots, added.ravel(), moments.size).reshape(moments.shape)
 
     def variances(self) -> Array:
         """The variance of each cell: 0 where it is observed."""
         variances = np.zeros_like(self.means)
         for group, spread in zip(self.chain.rows.groups, self.spreads, strict=True):
-            variances[..., group.rows[:, None], group.columns] = diagonal(spread)
+            variances[..., group.rows[:, None], group.columns] = diagonal(spread)[
+                ..., group.which, :
+            ]
         return variances
 
     def scores(self) -> Array:
         """The derivative of each row's log density: (..., rows, parameters)."""
         cross = (self.means @ self.a.mT)[..., :, None] * self.means[..., None, :]
         for group, spread in zip(self.chain.rows.groups, self.spreads, strict=True):
-            from_gaps = spread @ self.a.mT[..., group.columns, :]
+            from_gaps = spread.take(group.which, axis=-3) @ self.a.mT[..., group.columns, :]
             cross.mT[..., group.rows[:, None], group.columns, :] += from_gaps
         return _score(self.chain, self.a[..., None, :, :], self.t[..., None, :], cross, 1.0)
 
@@ -202,7 +194,8 @@ class FilledRows:
             for part in (slice(s, s + block) for s in range(0, len(group.rows), block)):
                 rows, lacks = group.rows[part], group.columns[part]
                 (i, j), each = _triangle(lacks.shape[1])[0], np.arange(len(rows))[:, None]
-                own, down, across = spread[..., part, i, j], lacks[:, i], lacks[:, j]
+                own = spread[..., i, j].take(group.which[part], axis=-2)
+                down, across = lacks[:, i], lacks[:, j]
                 v = np.zeros((*batch, len(rows), total.shape[-1]))
                 v[..., each, in_v[down - given, across - given]] = own
                 m = means.take(rows, axis=-2)
@@ -224,17 +217,8 @@ def _triangle(size: int) -> tuple[tuple[Array, ...], Array]:
     return (down, across), places
 
 
-def _solve_twice(upper: Array, pull: Array, noise: Array) -> Array:
-    """inverse(U) (noise - inverse(U') pull), for many small triangles along the last axis."""
-    size = pull.shape[-2]
-    for j in range(size):
-        pull[..., j, :] /= upper[..., j, j, :]
-        pull[..., j + 1 :, :] -= upper[..., j, j + 1 :, :] * pull[..., j, None, :]
-    np.subtract(noise, pull, out=pull)
-    for j in reversed(range(size)):
-        pull[..., j, :] /= upper[..., j, j, :]
-        pull[..., :j, :] -= upper[..., :j, j, :] * pull[..., j, None, :]
-    return pull
+def _flat(matrices: Array) -> Array:
+    return matrices.reshape(*matrices.shape[:-2], -1)
 
 
 def _score(chain: NormalChain, a: Array, t: Array, cross: Array, count: Array | float) -> Array:
