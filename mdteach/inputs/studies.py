@@ -33,8 +33,9 @@ class _Source:
         """Its (studies, rows) values, as they are in the new set."""
         if self.positions is None:
             return values.repeat(self.times, axis=0)
-        taken = values[:, self.positions]
-        return np.where(self.positions < 0, gap, taken) if self.positions.min() < 0 else taken
+        if self.positions.min() < 0:
+            values = np.concatenate([values, np.full((len(values), 1), gap)], axis=1)
+        return values.take(np.maximum(self.positions, -1), axis=1)
 
     def cells(self) -> Array:
         """Each row's position among the other's, laid end to end."""
@@ -164,7 +165,7 @@ class Studies:
 
     def refuse(self, bad: Array | np.bool, explain: Callable[[int], str]) -> None:
         """Reject each study where `bad` holds. `explain` words the reason for one of them."""
-        for study in np.flatnonzero(bad).tolist():
+        for study in np.asarray(bad).ravel().nonzero()[0].tolist():
             if not self.simulated:
                 raise DataError(explain(study))
             if study not in self.failures:

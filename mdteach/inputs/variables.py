@@ -49,7 +49,7 @@ class Variable:
             return "binary" if len(self.levels) == 2 else self.declared or "nominal"
         if self.declared:
             return self.declared
-        low, high = np.nanmin(self.values), np.nanmax(self.values)
+        low, high = np.fmin.reduce(self.values, axis=None), np.fmax.reduce(self.values, axis=None)
         between = (self.values > low) & (self.values < high)
         return "binary" if low < high and not between.any() else "continuous"
 

@@ -114,6 +114,8 @@ class Cox(Model):
 
 def risk_sets(analysis: Analysis, weights: Array) -> RiskSets:
     """Of the rows with a positive weight."""
+    if analysis.strata is None and len(analysis.y) == 1 and (weights == weights[:1]).all():
+        weights = weights[:1]  # chains of imputations share them
     y = np.broadcast_to(analysis.y, (*weights.shape, analysis.y.shape[-1]))
     entry = y[..., ENTRY] if y.shape[-1] == 3 else None
     return RiskSets(entry, y[..., TIME], y[..., EVENT], analysis.strata, weights)

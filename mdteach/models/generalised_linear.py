@@ -7,7 +7,7 @@ import numpy as np
 from mdteach.models.analysis import Analysis
 from mdteach.models.model import Model
 from mdteach.numerics.arrays import Array
-from mdteach.numerics.fitting.glm import Family, index_objective
+from mdteach.numerics.fitting.glm import Family, first_guess, index_objective
 from mdteach.numerics.fitting.maximum import Solution, maximise, whiten
 
 
@@ -19,22 +19,21 @@ class GeneralisedLinear(Model):
 
     def solve(self, analysis: Analysis, weights: Array) -> Solution:
         """By Newton's method, from the regression of a transformed outcome."""
-        x, y, offset = analysis.x, analysis.y, analysis.offset + 0 * analysis.y
+        x, y, offset = analysis.x, analysis.y, analysis.offset
         # Rows that no study uses would cost as much as the rest, at every step.
         used = np.flatnonzero(weights.reshape(-1, weights.shape[-1]).any(axis=0))
         if 0 < len(used) < 0.9 * weights.shape[-1]:
             x = x.mT.take(used, axis=-1).mT
-            y, offset, weights = (each.take(used, axis=-1) for each in (y, offset, weights))
+            y, weights = y.take(used, axis=-1), weights.take(used, axis=-1)
+            offset = offset.take(used, axis=-1) if isinstance(offset, np.ndarray) else offset
         white = whiten(x, weights)
-        start = np.vecmat(weights * (self.glm.start(y) - offset), white.x)
-        start /= np.maximum(weights.sum(axis=-1, keepdims=True), 1e-300)
+        start = first_guess(white.x, y, weights, self.glm, offset)
         objective = index_objective(white.x, weights, partial(self.glm.by_row, y), offset)
         return maximise(objective, start, white.back, white.aliased, analysis.guess)
 
-    def scores(self, analysis: Analysis, at: Solution, weights: Array) -> Array:
-        """x (y - mean)."""
-        mean = self.glm.mean(self.predictor(analysis, at) * (weights > 0))
-        return analysis.x * (analysis.y - mean)[..., None]
+    def residuals(self, analysis: Analysis, at: Solution, weights: Array) -> Array:
+        """y - mean."""
+        return analysis.y - self.glm.mean(self.predictor(analysis, at) * (weights > 0))
 
     def variances(self, analysis: Analysis, at: Solution) -> Array:
         """The variance function."""

@@ -37,7 +37,7 @@ class Parameter:
 
 
 class Model:
-    """A regression model. Only `solve` and `scores` must be written; the rest have defaults.
+    """A regression model. Only `solve`, and `scores` or `residuals`, must be written.
 
     Every array has a leading axis of studies. A row with a weight of 0 is left out.
     """
@@ -53,7 +53,7 @@ class Model:
     absorbs_intercept = False  # cut-points or a baseline hazard take its place
     takes_strata = False
     takes_offset = True
-    has_leverages = False  # `variances` is written
+    has_leverages = False  # `residuals` and `variances` are written
     has_likelihood = False  # `loglik` is written
     # A regression of a predictor on the outcome, as chained equations fit, agrees with the model.
     suits_chained_equations = True
@@ -83,6 +83,10 @@ class Model:
 
     def scores(self, analysis: Analysis, at: Solution, weights: Array) -> Array:
         """Each row's part in the equations, per unit of weight: (studies, rows, estimates)."""
+        return analysis.x * self.residuals(analysis, at, weights)[..., None]
+
+    def residuals(self, analysis: Analysis, at: Solution, weights: Array) -> Array:
+        """For each row, r such that its score is r x, in a model that has one."""
         raise NotImplementedError
 
     def variances(self, analysis: Analysis, at: Solution) -> Array:

@@ -53,10 +53,10 @@ class NegativeBinomial(Model):
         )
         return replace(at, root=root, diverging=diverging | ~settled)
 
-    def scores(self, analysis: Analysis, at: Solution, weights: Array) -> Array:
-        """x (y - m) / (1 + alpha m)."""
+    def residuals(self, analysis: Analysis, at: Solution, weights: Array) -> Array:
+        """(y - m) / (1 + alpha m)."""
         eta = self.predictor(analysis, at) * (weights > 0)
-        return analysis.x * by_row(analysis.y, _alpha(at), eta)[1][..., None]
+        return by_row(analysis.y, _alpha(at), eta)[1]
 
     def variances(self, analysis: Analysis, at: Solution) -> Array:
         """m / (1 + alpha m)."""

@@ -11,9 +11,9 @@ from mdteach.inputs.formulas.design import Design
 from mdteach.models.analysis import Analysis, normal_df
 from mdteach.models.covariance import Uncertainty, covariance
 from mdteach.numerics.algebra.least_squares import least_squares
-from mdteach.numerics.arrays import Array, diagonal, row_products, sum_by_group, times
+from mdteach.numerics.arrays import Array, diagonal, sum_by_group
 from mdteach.numerics.fitting.maximum import Solution
-from mdteach.numerics.sandwich import EXACT, Equations, Use
+from mdteach.numerics.sandwich import Equations, RowEquations, Use
 from mdteach.results.fit import Fit, Method
 
 # From each row's score for a unit of weight, how the models behind the weights enter the equations.
@@ -71,24 +71,17 @@ def regress(
 def _equations(
     analysis: Analysis, at: Solution, weights: Array, passed_on: PassedOn | None
 ) -> Equations:
-    model, x = analysis.model, analysis.x
-    scores = model.scores(analysis, at, weights)
-    uses = passed_on(scores * analysis.sampling_weights[..., None]) if passed_on else []
+    model, uses = analysis.model, []
+    if passed_on:
+        uses = passed_on(model.scores(analysis, at, weights) * analysis.sampling_weights[..., None])
     if not model.has_leverages or analysis.se not in ("robust", "HC3"):
-        return Equations(scores * weights[..., None], at.bread, uses)
+        return Equations(model.scores(analysis, at, weights) * weights[..., None], at.bread, uses)
     variances = np.where(weights > 0, model.variances(analysis, at), 0)
-    information = weights * variances
-    leverages = information * row_products(times(x, at.bread), x)
-    # A row that is fitted exactly has no residual, so the model must speak for it.
-    if (exact := leverages > EXACT).any():
-        dispersion: Array = np.asarray(at.dispersion)[..., None]
-        spread = np.sqrt(variances * dispersion)
-        scores = np.where(exact[..., None], x * spread[..., None], scores)
-
-    def own(change: Array) -> Array:
-        return x * (information * row_products(x, change))[..., None]
-
-    return Equations(scores * weights[..., None], at.bread, uses, own, leverages)
+    spreads = np.sqrt(variances * np.asarray(at.dispersion)[..., None])
+    residuals = model.residuals(analysis, at, weights)
+    return RowEquations(
+        analysis.x, weights * residuals, weights * variances, weights * spreads, at.bread, uses
+    )
 
 
 def spare_subjects(analysis: Analysis, used: Array) -> Array:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from mdteach.numerics.arrays import Array, row_products, sum_by_group, times
+from mdteach.numerics.arrays import Array, row_blocks, row_products, sum_by_group, times
 
 EXACT = 1 - 1e-8  # a unit with this leverage is fitted exactly
 
@@ -38,27 +38,25 @@ class Equations:
     bread: Array  # (..., p, p): the inverse of minus their derivative in their own parameters
     uses: list[Use] = field(default_factory=list)
     own: OwnPart | None = None  # each unit's share of minus that derivative
-    leverages: Array | None = None  # (..., units), if each unit is one row of a regression
 
     @cached_property
     def influence(self) -> Array:
         """How far each unit moves the estimates, in a large sample."""
-        total = self.scores
+        total = self._through_own_score()
         for use in self.uses:
-            total = total + times(use.earlier.influence, use.slope.mT)
-        return times(total, self.bread.mT)
+            total = total + times(use.earlier.influence, (self.bread @ use.slope).mT)
+        return total
+
+    def _through_own_score(self) -> Array:
+        return times(self.scores, self.bread.mT)
 
     def left_out(self, clusters: Array | None = None) -> Array:
         """How far leaving out each unit, or each cluster of them, would move the estimates.
 
         This is one Newton step of the jackknife. A fit is drawn towards each of its units, which
         shrinks their residuals, and it is without that unit's share of the derivative that they
-        must be scaled. For a row of a regression the result is HC3.
+        must be scaled.
         """
-        if self.leverages is not None and clusters is None and not self.uses:
-            return (
-                self.influence / np.where(self.leverages < EXACT, 1 - self.leverages, 1)[..., None]
-            )
 
         def totals(values: Array) -> Array:
             return (
@@ -78,10 +76,7 @@ class Equations:
             return first
         for use in self.uses:
             if use.weight_slopes is not None:  # the others' weights rise, and their information too
-                moves, gained = totals(use.earlier.influence), np.zeros_like(first)
-                for k, unit in enumerate(np.eye(first.shape[-1])):
-                    by_weight = use.weight_slopes.mT @ self.own(unit)
-                    gained += first[..., k, None] * times(moves, by_weight)
+                gained = self._gained(use.weight_slopes, totals(use.earlier.influence), first)
                 first = first + times(gained, self.bread.mT)
         # The rest is a geometric series whose ratio is the leverage.
         pull = own(self.own, first)
@@ -89,6 +84,64 @@ class Equations:
         size = row_products(second, pull)
         leverage = row_products(second, own(self.own, second)) / np.where(size > 0, size, np.inf)
         return first + second / np.where(leverage < EXACT, 1 - leverage, np.inf)[..., None]
+
+    def _gained(self, weight_slopes: Array, moves: Array, change: Array) -> Array:
+        """What the derivative gains as the earlier estimates make each move, times each change."""
+        raise NotImplementedError("Only the rows of a regression are given weights.")
+
+
+class RowEquations(Equations):
+    """Those of a regression, in which a row has the score r x and the information v x x'.
+
+    A row that is fitted exactly has no residual r, so the model speaks for it with its `spreads`.
+    """
+
+    def __init__(
+        self,
+        x: Array,
+        residuals: Array,
+        information: Array,
+        spreads: Array,
+        bread: Array,
+        uses: list[Use],
+    ) -> None:
+        self.x, self.information, self.bread, self.uses = x, information, bread, uses
+        self.levers = times(x, bread)  # how far a unit of each row's residual moves the estimates
+        self.leverages = information * row_products(self.levers, x)
+        self.residuals = np.where(self.leverages > EXACT, spreads, residuals)
+        self.own = lambda change: x * (information * row_products(x, change))[..., None]
+
+    @cached_property
+    def scores(self) -> Array:  # type: ignore[override,unused-ignore]
+        """r x."""
+        return self.x * self.residuals[..., None]
+
+    def _through_own_score(self) -> Array:
+        return self.levers * self.residuals[..., None]
+
+    def left_out(self, clusters: Array | None = None) -> Array:
+        """For independent rows with known weights, the result is HC3."""
+        if clusters is not None or self.uses:
+            return super().left_out(clusters)
+        kept = np.where(self.leverages < EXACT, 1 - self.leverages, 1)
+        return self.levers * (self.residuals / kept)[..., None]
+
+    def _gained(self, weight_slopes: Array, moves: Array, change: Array) -> Array:
+        n, p = self.x.shape[-2:]
+        left, right = np.triu_indices(p)  # x x' is symmetric, so only one triangle is formed
+        x, information = self.x.mT, self.information[..., None, :]
+        by_pair = sum(
+            (x[..., left, rows] * x[..., right, rows] * information[..., rows])
+            @ weight_slopes[..., rows, :]
+            for _, rows, _ in row_blocks(n, len(left))
+        )
+        places = np.empty((p, p), dtype=int)
+        places[left, right] = places[right, left] = range(len(left))
+        gained = []
+        for part in row_blocks(moves.shape[-2], len(left)):
+            each: Array = (by_pair @ moves[part].mT).take(places, axis=-2)
+            gained.append(np.einsum("...jku,...uk->...ju", each, change[part]))
+        return np.concatenate(gained, axis=-1).mT
 
 
 def derivative(function: Callable[[Array], Array], at: Array, step: float = 1e-5) -> Array:

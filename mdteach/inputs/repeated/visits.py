@@ -50,11 +50,12 @@ class Visits:
 
 def fill_traits(values: Array) -> Array:
     """Fill a (..., subjects, visits) grid that never varies within a subject, or within a visit."""
-    gaps = np.isnan(values)
-    for axis in (-1, -2) if gaps.any() else ():
-        shared = np.fmax.reduce(values, axis=axis, keepdims=True)
-        if (gaps | (values == shared)).all():
-            return np.broadcast_to(shared, values.shape)
+    by_visit = np.ascontiguousarray(values.mT)  # numpy is slow along a short last axis
+    gaps = np.isnan(by_visit)
+    for axis in (-2, -1) if gaps.any() else ():
+        shared = np.fmax.reduce(by_visit, axis=axis, keepdims=True)
+        if (gaps | (by_visit == shared)).all():
+            return np.broadcast_to(shared.mT, values.shape)
     return values
 
 

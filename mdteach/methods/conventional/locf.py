@@ -14,7 +14,7 @@ from mdteach.inputs.variables import Variable
 from mdteach.methods.conventional.filled import FilledResult
 from mdteach.models.choosing import FamilyChoice, set_up
 from mdteach.models.regression import regress, warn_of_missing_predictors
-from mdteach.numerics.arrays import Array
+from mdteach.numerics.arrays import Array, pick
 from mdteach.results.estimator import estimator
 from mdteach.results.fit import Method
 
@@ -83,7 +83,7 @@ def carry_forward(values: Array) -> Array:
     if not np.isnan(values).any():
         return values
     latest = np.maximum.accumulate(~np.isnan(values) * np.arange(values.shape[-1]), axis=-1)
-    return np.take_along_axis(values, latest, axis=-1)
+    return pick(values, latest)
 
 
 def _long_frame(data: pd.DataFrame, visits: Visits, filled: list[Variable]) -> pd.DataFrame:

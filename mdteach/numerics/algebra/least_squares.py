@@ -3,19 +3,16 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
 from math import prod
 
 import numpy as np
 
-from mdteach.numerics.arrays import Array, diagonal, invert_triangles
+from mdteach.numerics.arrays import Array, common_shape, diagonal, invert_triangles
 
 # Both compare the length of a column, after removing the columns before it, with its full length.
 ALIASED_BELOW = 1e-9
 CHOLESKY_ABOVE = 1e-2
 ALONE_ABOVE = 20_000  # cells; problems this large stay in the cache only if taken one at a time
-
-_batch = lru_cache(maxsize=256)(np.broadcast_shapes)
 
 
 @dataclass(frozen=True)
@@ -46,7 +43,7 @@ def least_squares(x: Array, y: Array, weights: Array) -> LeastSquares:
     x, y, weights
         Finite arrays of shape (..., n, p), (..., n) and (..., n). A weight of 0 leaves a row out.
     """
-    batch = _batch(x.shape[:-2], y.shape[:-1], weights.shape[:-1])
+    batch = common_shape(x.shape[:-2], y.shape[:-1], weights.shape[:-1])
     if prod(batch) == 1 or x.shape[-2] * x.shape[-1] < ALONE_ABOVE:
         return _solved(*_triangle(_weighted(x, y, weights)))
     x = np.broadcast_to(x, (*batch, *x.shape[-2:]))
@@ -64,10 +61,13 @@ def subset_regressions(x: Array, y: Array, weights: Array) -> Callable[[Array], 
     lacks comes back as aliased.
     """
     triangle = triangle_of(_weighted(x, y, weights))
+    products, identity = triangle.mT @ triangle, np.eye(triangle.shape[-1])
 
     def regression(subsets: Array) -> LeastSquares:
-        has = np.expand_dims(subsets, tuple(range(1 - triangle.ndim, -1)))
-        fits = _solved(*_triangle(_without(triangle, np.insert(~has, has.shape[-1], False, -1))))
+        has = subsets.reshape(*subsets.shape[:-1], *[1] * (triangle.ndim - 2), -1)
+        kept = np.concatenate([has, np.ones_like(has[..., :1])], axis=-1)  # and y
+        own = np.where(kept[..., None] & kept[..., None, :], products, identity)
+        fits = _solved(*(_by_cholesky(own) or _by_qr(_without(triangle, ~kept))))
         return LeastSquares(fits.coef, fits.root * has[..., None], fits.rss, fits.aliased | ~has)
 
     return regression
@@ -80,7 +80,7 @@ def triangle_of(matrix: Array) -> Array:
 
 def _weighted(x: Array, y: Array, weights: Array) -> Array:
     """The rows of x beside y, each times the root of its weight."""
-    p, batch = x.shape[-1], _batch(x.shape[:-2], y.shape[:-1], weights.shape[:-1])
+    p, batch = x.shape[-1], common_shape(x.shape[:-2], y.shape[:-1], weights.shape[:-1])
     # Follow the layout of x in memory, unless its rows are too short to be worth it.
     by_row = x.strides[-1] < x.strides[-2] and p > 8
     alone = weights.size == x.shape[-2]
@@ -105,19 +105,25 @@ def _rows(x: Array, kept: Array) -> Array:
 
 def _triangle(matrix: Array) -> tuple[Array, Array]:
     """The triangle, and which columns are combinations of those before them."""
-    products = matrix.mT @ matrix
-    lengths = np.sqrt(diagonal(products))
-    # Cross-products are several times quicker than QR, but lose digits on near-collinear columns.
+    return _by_cholesky(matrix.mT @ matrix) or _by_qr(matrix)
+
+
+def _by_cholesky(products: Array) -> tuple[Array, Array] | None:
+    """It is several times quicker than QR. None if near-collinear columns would lose it digits."""
     with suppress(np.linalg.LinAlgError):
         triangle = np.linalg.cholesky(products, upper=True)
-        if (diagonal(triangle) > CHOLESKY_ABOVE * lengths).all():
-            return triangle, np.zeros(lengths.shape, dtype=bool)
+        if (diagonal(triangle) > CHOLESKY_ABOVE * np.sqrt(diagonal(products))).all():
+            return triangle, np.zeros(products.shape[:-1], dtype=bool)
+    return None
+
+
+def _by_qr(matrix: Array) -> tuple[Array, Array]:
     *batch, rows, width = matrix.shape
     if rows < width:
         matrix = np.concatenate([matrix, np.zeros((*batch, width - rows, width))], axis=-2)
     triangle = np.asarray(np.linalg.qr(matrix, mode="r"))
     triangle *= np.where(diagonal(triangle) < 0, -1, 1)[..., None]  # the signs of Cholesky's
-    return triangle, diagonal(triangle) <= ALIASED_BELOW * lengths
+    return triangle, diagonal(triangle) <= ALIASED_BELOW * np.linalg.norm(triangle, axis=-2)
 
 
 def _solved(triangle: Array, suspect: Array) -> LeastSquares:

@@ -55,11 +55,10 @@ def _normal_rows(y: Array, eta: Array) -> Derivatives:
 
 
 def _logistic_rows(y: Array, eta: Array) -> Derivatives:
-    odds = np.exp(-np.abs(eta))  # of the less likely value, so that nothing overflows
+    odds = np.exp(np.copysign(eta, -1))  # of the less likely value, so that nothing overflows
     likelier = 1 / (1 + odds)
-    other, sign = odds * likelier, np.copysign(1.0, eta)
-    beyond = y - (1 + sign) / 2
-    return beyond * eta + np.log(likelier), beyond + sign * other, other * likelier
+    other, beyond = odds * likelier, y - ~np.signbit(eta)
+    return beyond * eta + np.log(likelier), beyond + np.copysign(other, eta), other * likelier
 
 
 def _poisson_rows(y: Array, eta: Array) -> Derivatives:
@@ -85,6 +84,7 @@ def index_objective(
     penalty: Array | None = None,
 ) -> Objective:
     """The sum of w loglik(x b + offset), less half of b' penalty b."""
+    weights = weights.astype(float, copy=False)
 
     def objective(coef: Array) -> Derivatives:
         logliks, slopes, bends = by_row(linear_predictor(x, coef) + offset)
@@ -96,6 +96,14 @@ def index_objective(
         return value - np.vecdot(pull, coef) / 2, score - pull, information + penalty
 
     return objective
+
+
+def first_guess(
+    x: Array, y: Array, weights: Array, family: Family, offset: Array | float = 0.0
+) -> Array:
+    """Coefficients to start from: the regression of a transformed outcome on whitened columns."""
+    totals = np.vecmat(weights * (family.start(y) - offset), x)
+    return totals / np.maximum(weights.sum(axis=-1, keepdims=True), 1e-300)
 
 
 def solve_quasi(

@@ -7,7 +7,7 @@ import numpy as np
 
 from mdteach.numerics.algebra.least_squares import least_squares
 from mdteach.numerics.arrays import Array, diagonal, invert_triangles, times
-from mdteach.numerics.fitting.newton import Derivatives, Objective, newton, uphill
+from mdteach.numerics.fitting.newton import NEGLIGIBLE, Derivatives, Objective, newton, uphill
 
 TOLERANCE = 1e-7
 # Past a finite maximum the next step is about 1e-7. Under separation it stays near 1, until
@@ -54,7 +54,7 @@ class Whitened:
 
 def whiten(x: Array, weights: Array) -> Whitened:
     """If the first column is an intercept, it stays one, and the others become centred."""
-    fit = least_squares(x, np.arange(x.shape[-2]) % 2.0, weights)
+    fit = least_squares(x, np.arange(x.shape[-2]) & 1, weights)
     back = fit.root * np.sqrt(weights.sum(axis=-1))[..., None, None]
     return Whitened(times(x, back), back, fit.aliased)
 
@@ -71,7 +71,7 @@ def maximise(
         value, score, information = objective(theta)
         return value, score, information + idle
 
-    ascent = newton(anchored, start, tolerance=TOLERANCE)
+    ascent = newton(anchored, start, tolerance=TOLERANCE, negligible=NEGLIGIBLE)
     root, step = inverse_root(ascent.information), uphill(ascent.score, ascent.information)
     diverging = (
         ~ascent.converged

@@ -7,13 +7,20 @@ import numpy as np
 from scipy.special import expit, gammaln, stdtr
 
 from mdteach.numerics.algebra.sweep import invert
-from mdteach.numerics.arrays import Array, weighted_products
-from mdteach.numerics.fitting.glm import BINOMIAL, RIDGE, index_objective, linear_predictor
-from mdteach.numerics.fitting.newton import Derivatives, newton
+from mdteach.numerics.arrays import Array
+from mdteach.numerics.fitting.glm import (
+    BINOMIAL,
+    RIDGE,
+    first_guess,
+    index_objective,
+    linear_predictor,
+)
+from mdteach.numerics.fitting.newton import NEGLIGIBLE, Derivatives, newton
 from mdteach.numerics.sandwich import Equations
 
 # The degrees of freedom of the t distribution behind each link.
 LINKS = {"logit": None, "robit": 4.0, "probit": np.inf}
+PROBIT_SCALE = 0.6  # roughly, its coefficients over the logit's
 
 
 @dataclass(frozen=True)
@@ -30,17 +37,25 @@ class Response:
         """Estimate the coefficients, with each row counted this often."""
         weights = self.at_risk * (1.0 if counts is None else counts)
 
+        y = 1.0 * self.observed
+
         def by_row(eta: Array) -> Derivatives:
+            if not self.df:
+                return BINOMIAL.by_row(y, eta)
             rows = Chances(self, eta)
             return rows.logliks, rows.residuals, rows.curvature
 
         objective = index_objective(self.x, weights, by_row, penalty=self.ridge)
-        first = np.broadcast_to(
-            0.0 if start is None else start, (*weights.shape[:-1], self.x.shape[-1])
-        )
+        if start is None:
+            start = first_guess(self.x, y, self.at_risk, BINOMIAL) * (
+                PROBIT_SCALE if self.df else 1
+            )
+        first = np.broadcast_to(start, (*weights.shape[:-1], self.x.shape[-1]))
         # A resample needs its estimate only to within a small fraction of a standard error.
-        ascent = newton(objective, first, tolerance=1e-8 if counts is None else 0.05)
-        return FittedResponse(self, np.where(ascent.converged[..., None], ascent.path[-1], np.nan))
+        tolerance = 1e-8 if counts is None else 0.05
+        ascent = newton(objective, first, tolerance=tolerance, negligible=NEGLIGIBLE)
+        coef = np.where(ascent.converged[..., None], ascent.path[-1], np.nan)
+        return FittedResponse(self, coef, information=ascent.information)
 
     @cached_property
     def ridge(self) -> Array:
@@ -97,11 +112,17 @@ class Chances:
 
 
 class FittedResponse(Chances):
-    """The probabilities under some coefficients."""
+    """The probabilities under some coefficients, and the information if those were estimated."""
 
-    def __init__(self, model: Response, coef: Array, offset: Array | float = 0.0) -> None:
+    def __init__(
+        self,
+        model: Response,
+        coef: Array,
+        offset: Array | float = 0.0,
+        information: Array | None = None,
+    ) -> None:
         super().__init__(model, offset + linear_predictor(model.x, coef))
-        self.coef = coef
+        self.coef, self.information = coef, information
 
     @property
     def log_chance_slopes(self) -> Array:
@@ -111,11 +132,10 @@ class FittedResponse(Chances):
     @cached_property
     def equations(self) -> Equations:
         """The score equations, with the penalty shared out among the rows."""
-        model = self.model
-        information = weighted_products(model.x, model.at_risk * self.curvature) + model.ridge
-        scores = model.x * self.residuals[..., None]
+        assert self.information is not None
+        scores = self.model.x * self.residuals[..., None]
         scores -= scores.mean(axis=-2, keepdims=True)
-        return Equations(scores, invert(information)[0])
+        return Equations(scores, invert(self.information)[0])
 
     @property
     def hopeless(self) -> Array:
