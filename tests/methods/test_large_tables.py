@@ -13,6 +13,7 @@ from mdteach.methods.imputation.chained import chains
 from mdteach.methods.imputation.chained.large_state import LargeState
 from mdteach.methods.imputation.chained.state import Encoding, State
 from mdteach.numerics.algebra.least_squares import least_squares
+from mdteach.numerics.drawing.categorical import multinomial_chances, ordinal_chances
 from mdteach.numerics.fitting.category_scores import Ordered, Unordered
 from mdteach.numerics.fitting.quasi_newton import quasi_newton
 from tests.benchmarks.tables import mixed_table
@@ -35,8 +36,12 @@ def test_kept_cross_products_give_the_least_squares_of_the_rows(learns_from):
     for name in ["x1", "c1", "x1"]:
         gaps = np.flatnonzero(studies[name].gaps)[None]
         values = 1.0 * rng.integers(3, size=(1, 2, gaps.size))
+        values[..., 0] = np.nan  # as where an item does not apply
         for state in (plain, kept):
             state.write(name, gaps, values)
+    assert kept.table.times(np.eye(kept.table.width)[None, None].repeat(2, axis=1)).mT == (
+        pytest.approx(plain.matrix)
+    )
 
     seen, columns = ~studies["x0"].gaps, encoding.of(["x1", "c1", "age", "copy"])
     seen[:, learns_from:] = False
@@ -127,3 +132,25 @@ def test_shares_and_coefficients_are_kept_for_a_category_of_many_levels():
     found = many_levels.study(["job"], reps=20, terms={})
     # The Monte Carlo error of each bias is about 0.13 of a standard error.
     assert found.bias.abs().mean() < 0.25 and found.coverage.mean() > 90, found
+
+
+def test_a_two_level_model_counts_its_clusters_means_and_effects():
+    rng = np.random.default_rng(1)
+    df = pd.DataFrame(rng.normal(size=(300, 6))).add_prefix("z").assign(school=np.arange(300) // 10)
+    df["g"] = pd.Categorical(rng.integers(6, size=300)).set_categories(range(6))
+    df["g"] = df.g.mask(rng.random(300) < 0.2)
+    assert md.mice(df, m=1, subject="school", rng=1).shrunk == ("g",)
+    assert not md.mice(df.drop(columns="school"), m=1, rng=1).shrunk
+
+
+@pytest.mark.parametrize("chances", [multinomial_chances, ordinal_chances])
+def test_a_fit_that_starts_from_another_ends_in_the_same_place(chances):
+    rng, guesses = np.random.default_rng(1), {}
+    x = np.insert(rng.normal(size=(2, 1, 300, 2)), 0, 1, axis=-1)
+    y = np.digitize(x[..., 1] + rng.logistic(size=(2, 1, 300)), [0, 2]).astype(float)
+    chances(y[0], x[0], x[0], rng, guesses)
+    assert guesses
+    afresh, resumed = (
+        chances(y[1], x[1], x[1], np.random.default_rng(2), given) for given in (None, guesses)
+    )
+    assert resumed == pytest.approx(afresh, abs=0.002)

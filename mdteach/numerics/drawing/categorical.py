@@ -15,13 +15,27 @@ from mdteach.numerics.fitting.discrete import (
     multinomial_objective,
 )
 from mdteach.numerics.fitting.glm import log_one_plus_exp
-from mdteach.numerics.fitting.newton import Ascent, Derivatives, newton
+from mdteach.numerics.fitting.newton import Ascent, Derivatives, Objective, newton
 from mdteach.numerics.fitting.ordinal import ProportionalOdds, ordinal_probabilities
 
 # The last step is taken from within a third of a standard error, and lands far closer.
 ROUGHLY = 0.1
 
 Chances = Callable[[Array, Array, Array, np.random.Generator], Array]  # of y, x, x_new and rng
+Guesses = dict[int, Array]  # a model's first fit, by its number of parameters
+
+
+def _climb(objective: Objective, start: Array, guesses: Guesses | None) -> Ascent:
+    """Each round changes the data little, so later fits start where the first one ended."""
+    size = start.shape[-1]
+    if guesses and size in guesses:
+        ascent = newton(objective, np.broadcast_to(guesses[size], start.shape), tolerance=ROUGHLY)
+        if ascent.converged.all():
+            return ascent
+    ascent = newton(objective, start, tolerance=ROUGHLY)
+    if guesses is not None:
+        guesses.setdefault(size, ascent.path[-1][..., :1, :])
+    return ascent
 
 
 def draw_around(ascent: Ascent, batch: tuple[int, ...], rng: np.random.Generator) -> Array:
@@ -30,7 +44,13 @@ def draw_around(ascent: Ascent, batch: tuple[int, ...], rng: np.random.Generator
     return ascent.path[-1] + np.matvec(root, rng.standard_normal((*batch, root.shape[-1])))
 
 
-def multinomial_chances(y: Array, x: Array, x_new: Array, rng: np.random.Generator | None) -> Array:
+def multinomial_chances(
+    y: Array,
+    x: Array,
+    x_new: Array,
+    rng: np.random.Generator | None,
+    guesses: Guesses | None = None,
+) -> Array:
     """Each level's probability in the new rows: (..., rows, levels).
 
     The coefficients are drawn or, without `rng`, are the likeliest.
@@ -48,14 +68,18 @@ def multinomial_chances(y: Array, x: Array, x_new: Array, rng: np.random.Generat
         axis=-1,
     )
     objective = multinomial_objective(columns, events, weights)
-    ascent = newton(objective, np.zeros((*batch, (levels - 1) * p)), tolerance=ROUGHLY)
+    start, counts = np.zeros((*batch, levels - 1, p)), events.sum(axis=-1)
+    start[..., 0] = np.log(counts / (weights.sum(axis=-1) - counts.sum(axis=-1))[..., None])
+    ascent = _climb(objective, start.reshape(*batch, -1), guesses)
     coef = ascent.path[-1] if rng is None else draw_around(ascent, x_new.shape[:-2], rng)
     coef = coef.reshape(*coef.shape[:-1], -1, p)
     later, normaliser = level_probabilities(coef @ x_new.mT)
     return np.concatenate([np.exp(-normaliser)[..., None, :], later], axis=-2).mT
 
 
-def ordinal_chances(y: Array, x: Array, x_new: Array, rng: np.random.Generator) -> Array:
+def ordinal_chances(
+    y: Array, x: Array, x_new: Array, rng: np.random.Generator, guesses: Guesses | None = None
+) -> Array:
     """The same under proportional odds: P(y <= k) = expit(cut[k] - x b)."""
     cuts, p = max(int(y.max()), 1), x.shape[-1] - 1
     batch = np.broadcast_shapes(y.shape[:-1], x.shape[:-2])
@@ -79,5 +103,5 @@ def ordinal_chances(y: Array, x: Array, x_new: Array, rng: np.random.Generator) 
             information + np.diag(is_slope) * (prior * (1 - prior))[..., None],
         )
 
-    theta = draw_around(newton(objective, model.start, tolerance=ROUGHLY), x_new.shape[:-2], rng)
+    theta = draw_around(_climb(objective, model.start, guesses), x_new.shape[:-2], rng)
     return ordinal_probabilities(theta[..., :cuts], np.matvec(x_new[..., 1:], theta[..., cuts:]))

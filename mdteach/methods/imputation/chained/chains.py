@@ -1,5 +1,6 @@
 """Chained equations: impute each variable in turn from the current values of the others."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
@@ -29,7 +30,8 @@ from mdteach.methods.workers import IMPUTED_CELLS_PER_STREAM, lot_sizes, spawn, 
 from mdteach.numerics.algebra.cross_products import KnownRows
 from mdteach.numerics.algebra.table import Table
 from mdteach.numerics.arrays import Array, pick
-from mdteach.numerics.drawing.shrinkage import Shrinkage, has_many_coefficients
+from mdteach.numerics.drawing.categorical import Guesses, multinomial_chances, ordinal_chances
+from mdteach.numerics.drawing.shrinkage import Shrinkage
 from mdteach.numerics.progress_bar import collect, counting
 
 # From this size on, the chains keep their cross-products. Both are part of what a seed means.
@@ -49,6 +51,9 @@ class Chains:
     lacking: dict[str, list[str]] = field(default_factory=dict)  # products with a `modifier`
     # By target, number of columns and study: in the first round a model has fewer columns.
     shrunk: dict[tuple[str, int, int | None], Shrinkage] = field(default_factory=dict)
+    guesses: dict[tuple[str, int | None], Guesses] = field(
+        default_factory=partial(defaultdict, dict)
+    )
 
     def __post_init__(self) -> None:
         used = {name for target in self.plan.targets for name in target.predictors}
@@ -162,9 +167,7 @@ class Chains:
         columns = self.screening.columns(target, predictors, state)
         terms = self._terms(target, state) if predictors == target.predictors else {}
         logged, both = self.logged.get(target.variable.name), (target.known, target.wanted)
-        shrinks = bool(target.logit) and has_many_coefficients(
-            target.levels, len(columns), target.logit == "ordered"
-        )
+        shrinks = target.has_many_coefficients(len(columns))
         in_place = isinstance(state, LargeState) and (shrinks or target.takes_products)
         more: dict[str, Any] = {}
 
@@ -179,6 +182,9 @@ class Chains:
             if shrinks:
                 shrinkage = self._shrinkage(target, columns, part.start, in_place)
                 options["chances"] = partial(shrinkage.chances, last=last)
+            elif target.logit:
+                chances = ordinal_chances if "polr" in target.method else multinomial_chances
+                options["chances"] = partial(chances, guesses=self.guesses[name, part.start])
             drawn = target.impute(target.y[part], x, x_new, rng, **options)
             return list(drawn) if isinstance(drawn, tuple) else [drawn]
 

@@ -6,7 +6,7 @@ imputations know about every product and curve in f(y | x). Auxiliaries join it 
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from scipy.special import softmax
@@ -28,7 +28,12 @@ from mdteach.methods.imputation.planning.plan import Plan, Target
 from mdteach.methods.imputation.planning.survey_design import CLUSTER, STRATUM
 from mdteach.models.analysis import Analysis
 from mdteach.numerics.arrays import Array, pick
-from mdteach.numerics.drawing.categorical import Chances, multinomial_chances, ordinal_chances
+from mdteach.numerics.drawing.categorical import (
+    Chances,
+    Guesses,
+    multinomial_chances,
+    ordinal_chances,
+)
 from mdteach.numerics.drawing.sampling import draw_binary, draw_category, draw_regression
 from mdteach.numerics.drawing.shrinkage import Shrinkage, has_many_coefficients
 from mdteach.numerics.fitting.maximum import Solution
@@ -50,6 +55,7 @@ class Compatible:
     terms: dict[str, list[Term]] = field(default_factory=dict)
     logged: dict[str, bool] = field(default_factory=dict)  # whether it is normal on the log scale
     guesses: list[Array] = field(default_factory=list)  # the first fit, from which the rest start
+    category_guesses: dict[str, Guesses] = field(default_factory=dict)
     misfits: list[list[str]] = field(default_factory=list)  # of the first lot's first chain
     shrunk: dict[str, Shrinkage] = field(default_factory=dict)
 
@@ -62,13 +68,13 @@ class Compatible:
             for name, target in targets.items():
                 pulse()
                 stack = draws.completed()
-                at = self._outcome_model(self._on(stack, state.matrix[0, :, :-1], state), rng)
+                at = self._outcome_model(self._on(stack, state), rng)
                 record(draws, name, self._predictor(target, stack, state, draws, at, rng)[None])
                 state.write(name, target.wanted, draws.values[name])
         if not self.misfits:
             self.misfits.append(self._misfits(list(targets.values()), state, draws))
         if outcome:
-            current = self._on(draws.completed(), state.matrix[0, :, :-1], state)
+            current = self._on(draws.completed(), state)
             self._fill_outcome(outcome, current, self._outcome_model(current, rng), draws, rng)
         return draws
 
@@ -77,16 +83,24 @@ class Compatible:
         return self.analysis.has_outcome[0]
 
     def _on(
-        self, stack: Studies, encoded: Array, state: State, rows: Array | slice = slice(None)
+        self, stack: Studies, state: State, rows: Array | None = None, tried: str | None = None
     ) -> Analysis:
-        """The analysis with the chains' current predictors, and the auxiliaries beside them."""
-        current, own = self.analysis.with_predictors(stack, rows), self.analysis.formula.variables
+        """The analysis with the chains' current predictors, and the auxiliaries beside them.
+
+        `stack` may hold only some `rows`, in which the variable `tried` has other values.
+        """
+        current = self.analysis.with_predictors(stack, slice(None) if rows is None else rows)
+        own = self.analysis.formula.variables
         # A survey's cluster may have no event, so it joins only where it is needed or is safe.
         spare = () if current.model.is_linear or not self._has_outcome.all() else (STRATUM, CLUSTER)
-        extra = state.encoding.of([n for n in self.variables if n not in (*own, *spare)])[1:]
-        if not extra:
-            return current
-        return replace(current, x=np.concatenate([current.x, encoded[..., extra]], axis=-1))
+        blocks = [current.x.mT]
+        for name in (name for name in self.variables if name not in (*own, *spare)):
+            if name == tried:
+                blocks.append(state.encoding.encode(name, stack[name].values[None])[0].mT)
+            else:
+                columns = state.matrix[0, : stack.count, :-1].mT[:, state.encoding.columns[name]]
+                blocks.append(columns if rows is None else columns.take(rows, axis=-1))
+        return replace(current, x=np.concatenate(blocks, axis=-2).mT) if blocks[1:] else current
 
     def _outcome_model(self, current: Analysis, rng: np.random.Generator) -> Solution:
         """Draw the parameters of f(y | x), from the rows that have an outcome."""
@@ -119,10 +133,8 @@ class Compatible:
         candidates, prior = self._candidates(target, stack, state, rng)
         chains, count, _ = candidates.shape
         rows, flat = np.tile(gaps, count), candidates.reshape(chains, -1)
-        encoded = state.matrix[0][:, rows]
-        encoded[..., state.encoding.columns[name]] = state.encoding.encode(name, flat[None])[0]
         tried = stack.take(rows).replace([replace(target.variable, values=flat)])
-        trial = self._on(tried, encoded, state, rows)
+        trial = self._on(tried, state, rows, name)
 
         fit = trial.model.loglik(trial, at.of_rows(rows)).reshape(candidates.shape)
         chances = softmax(prior + fit * self._has_outcome[gaps], axis=1).mT
@@ -166,14 +178,15 @@ class Compatible:
         name, ordered = target.variable.name, target.variable.kind == "ordinal"
         columns = state.encoding.of(self._others(name))
         if not has_many_coefficients(target.levels, len(columns), ordered):
-            return ordinal_chances if ordered else multinomial_chances
+            chances = ordinal_chances if ordered else multinomial_chances
+            return partial(chances, guesses=self.category_guesses.setdefault(name, {}))
         if name not in self.shrunk:
             self.shrunk[name] = Shrinkage(state.encoding.owners(columns), ordered)
         return self.shrunk[name].chances
 
     def _misfits(self, targets: list[Target], state: State, draws: Draws) -> list[str]:
         stack = draws.completed(slice(1))
-        first = self._on(stack, state.matrix[0, :1, :-1], state)
+        first = self._on(stack, state)
         found = [outcome_misfit(first, self._has_outcome[None])]
         for target in (target for target in targets if target.choices is None):
             x, y = self._covariates(target, stack[target.variable.name].values, state)

@@ -27,6 +27,7 @@ from mdteach.methods.imputation.planning.order import (
 )
 from mdteach.methods.imputation.planning.predictors import read_predictors, select
 from mdteach.numerics.arrays import Array
+from mdteach.numerics.drawing.shrinkage import has_many_coefficients
 
 MAX_IMPUTED_PARAMETERS = 100_000  # of one multinomial model
 DERIVED = "derived"
@@ -49,6 +50,14 @@ class Target:
     takes_products: bool = False  # as for `ImputationMethod`
     logit: str = ""
     modifier: str | None = None  # a predictor whose products it is checked for, but not given
+    two_level: bool = False
+
+    def has_many_coefficients(self, columns: int) -> bool:
+        """Whether it is a category whose model, given this many columns, is to be shrunk."""
+        ordered = self.logit == "ordered"
+        if self.two_level:  # the clusters' means and effects join the columns
+            columns += columns - 1 + (1 if ordered else self.levels - 1)
+        return bool(self.logit) and has_many_coefficients(self.levels, columns, ordered)
 
     @cached_property
     def known(self) -> Array:
@@ -164,9 +173,9 @@ def make_plan(studies: Studies, variables: list[Variable], options: Settings) ->
             events.append(
                 f"{name!r} has only {fewest} donors, not {options.donors}: all of them were used."
             )
-        impute, takes_slopes = _bind(imputer, variable, usable, studies, options, events)
+        impute, two_level = _bind(imputer, variable, usable, studies, options, events)
         slopes = (
-            tuple(_slopes(variable, [by_name[p] for p in chosen], options)) if takes_slopes else ()
+            tuple(_slopes(variable, [by_name[p] for p in chosen], options)) if two_level else ()
         )
         is_default = not _named(name, variable, options.method)
         fixed = name_list((options.terms or {}).get(name))
@@ -177,7 +186,14 @@ def make_plan(studies: Studies, variables: list[Variable], options: Settings) ->
         is_regression = label in IMPUTERS and "categorical" not in imputer.options
         if WEIGHT in chosen and is_regression and not is_default and options.terms is None:
             target = replace(target, modifier=WEIGHT)
-        targets.append(replace(target, takes_products=imputer.takes_products, logit=imputer.logit))
+        targets.append(
+            replace(
+                target,
+                takes_products=imputer.takes_products,
+                logit=imputer.logit,
+                two_level=two_level,
+            )
+        )
     feeds_back = any(p in order[k:] for k, target in enumerate(targets) for p in target.predictors)
     rounds = options.iterations if feeds_back else 1
     return Plan(
@@ -250,7 +266,7 @@ def _bind(
     options: Settings,
     events: list[str],
 ) -> tuple[Callable[..., Any], bool]:
-    """Give a method its options. Also says whether it takes random slopes."""
+    """Give a method its options. Also says whether it is then two-level."""
     offered: dict[str, Any] = {
         "donors": options.donors,
         "categorical": variable.kind != "continuous",
