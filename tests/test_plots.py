@@ -89,6 +89,23 @@ def test_the_margin_holds_the_rows_that_a_scatter_plot_drops():
     assert line("cloud", "Missing").get_xdata().tolist() == lone.tolist()
 
 
+def test_the_margin_has_box_plots_of_the_rows_with_and_without_the_other():
+    ax = md.plots.margin(GROWTH, "age", "volume")
+    for lacking, lines in zip((True, False), ax.collections, strict=False):
+        left, right, *_, median = (segment[:, 0] for segment in lines.get_segments())
+        expected = GROWTH.age[GROWTH.volume.isna() == lacking].quantile([0, 0.25, 0.5, 0.75, 1])
+        assert [*left, median[0], *right] == pytest.approx(expected.tolist())
+
+
+@pytest.mark.parametrize(("count", "name"), [(150, "x"), (4, "How satisfied are you? " * 3)])
+def test_many_or_long_names_stay_distinct_and_leave_room_for_the_data(count, name):
+    ax = md.plots.matrix(pd.DataFrame(np.zeros((5, count))).add_prefix(name))
+    ax.figure.draw_without_rendering()
+    labels = ax.get_xticklabels()
+    assert len({label.get_text() for label in labels}) == len(labels)
+    assert ax.bbox.width / len(labels) > 12 and ax.bbox.height > 200  # pixels
+
+
 def test_the_mean_trajectory_is_of_those_seen():
     expected = TRIAL.groupby("month").y.mean().to_numpy()
     assert line("trajectories", "Mean").get_ydata() == pytest.approx(expected)

@@ -1,5 +1,6 @@
 """Pictures of where the missing values are."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -20,11 +21,15 @@ from mdteach.plots.theme import (
     legend,
     literal,
     points,
+    shortened,
     themed,
 )
 
 SHADES = LinearSegmentedColormap.from_list("gaps", [OBSERVED_TINT, MISSING])
 MOST_STRIPES = 2_000
+LONGEST_NAME = 30
+# In inches: a letter's width, and how far apart slanted names and upright ones must be.
+LETTER, SLANTED, UPRIGHT = 0.08, 0.19, 0.125
 
 
 @themed
@@ -52,10 +57,10 @@ def matrix(
         gaps = gaps.iloc[keys.sort_values(list(keys), kind="stable").index]
         label = f"Row, sorted by {literal(', '.join(map(str, keys)))}"
 
-    ax = axes(ax)
+    ax = axes(ax, _figure_size(gaps, 3.8))
     rows, width = gaps.shape
     starts = np.linspace(0, rows, min(rows, MOST_STRIPES), endpoint=False).astype(int)
-    shares = np.add.reduceat(gaps.to_numpy(float), starts) / np.diff([*starts, rows])[:, None]
+    shares = np.add.reduceat(gaps.to_numpy(), starts, dtype=int) / np.diff([*starts, rows])[:, None]
     ax.pcolormesh(
         np.arange(width + 1) - 0.5,
         np.r_[starts, rows] + 0.5,
@@ -96,13 +101,12 @@ def aggregate(
     whole_number("most", most, 1, 100)
     flags, counts = count_patterns(data)
     shown = min(most, len(counts))
-    ax = axes(ax, (7.2, 1.7 + 0.3 * shown))
+    ax = axes(ax, _figure_size(data, 1.7 + 0.3 * shown))
     seen, unseen = np.nonzero(~flags[:most]), np.nonzero(flags[:most])
-    size = min(11, 260 / data.shape[1])
+    size = min(11, max(4, 260 / data.shape[1]))
     points(ax, seen[1], seen[0], "observed", markersize=size, alpha=1)
-    points(
-        ax, unseen[1], unseen[0], "missing", markersize=0.85 * size, markeredgewidth=2.4, alpha=1
-    )
+    cross = {"markersize": 0.85 * size, "markeredgewidth": max(0.22 * size, 1)}
+    points(ax, unseen[1], unseen[0], "missing", alpha=1, **cross)
     for row in range(0, shown, 2):
         ax.axhspan(row - 0.5, row + 0.5, color=OBSERVED, alpha=0.06, linewidth=0)
     ax.set_yticks(range(shown), [f"{n:,} ({_percent(n / len(data))})" for n in counts[:most]])
@@ -113,17 +117,30 @@ def aggregate(
     return ax
 
 
+def _figure_size(data: pd.DataFrame, height: float) -> tuple[float, float]:
+    """Wider for many variables, and taller for long names."""
+    letters = max(map(len, shortened(data.columns, LONGEST_NAME)))
+    width = min(max(7.2, 1.5 + UPRIGHT * data.shape[1] / 0.9), 12)
+    return width, height + 0.7 * LETTER * max(0, letters - 12)
+
+
 def _label_variables(ax: Axes, gaps: pd.DataFrame) -> None:
-    inches_each = ax.bbox.width / ax.figure.dpi / gaps.shape[1]
-    crowded = 0.08 * max(5, *(len(str(name)) for name in gaps)) > inches_each
-    between = " " if crowded else "\n"
-    labels = [f"{literal(name)}{between}({_percent(share)})" for name, share in gaps.mean().items()]
-    slant: dict[str, Any] = (
-        {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
-    )
-    ax.tick_params(length=0, bottom=False, left=False)
-    ax.set_xticks(range(len(labels)), labels, fontsize=9.5, **slant)
-    ax.set_xlabel(f"{literal(gaps.columns.name or 'Variable')} (share missing)")
+    names, shares = shortened(gaps.columns, LONGEST_NAME), gaps.mean().tolist()
+    inches_each = ax.bbox.width / ax.figure.dpi / len(names)
+    crowded = LETTER * max(5, *map(len, names)) > inches_each
+    look: dict[str, Any] = {"fontsize": 9.5}
+    if inches_each < SLANTED:
+        look = {"fontsize": 8, "rotation": 90}
+    elif crowded:
+        look |= {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+    # The layout has yet to widen the axes, which start with a wide margin.
+    step = math.ceil(UPRIGHT / (1.15 * inches_each))
+    named, between = range(0, len(names), step), " " if crowded else "\n"
+    labels = [f"{literal(names[k])}{between}({_percent(shares[k])})" for k in named]
+    ax.tick_params(length=0 if step == 1 else 3, bottom=step > 1, left=False)
+    ax.set_xticks(named, labels, **look)
+    some = f"; one in {step} is named" if step > 1 else ""
+    ax.set_xlabel(f"{literal(gaps.columns.name or 'Variable')} (share missing{some})")
     ax.spines[["left", "bottom"]].set_visible(False)
 
 

@@ -1,8 +1,12 @@
 """Scatter plots that show the rows an ordinary one would leave out."""
 
+from textwrap import fill
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.patches import Polygon
 
 from mdteach.inputs.errors import DataError
 from mdteach.inputs.studies import Studies
@@ -16,6 +20,7 @@ from mdteach.plots.theme import (
     legend,
     literal,
     points,
+    shortened,
     themed,
 )
 
@@ -69,7 +74,7 @@ def cloud(
             # A triangle looks smaller than a dot of the same size, and its shape must be legible.
             style = look or ({"markersize": 6} if role == "imputed" else {})
             points(ax, numbers(other, x)[gaps], numbers(other, y)[gaps], role, **style)
-    ax.set(xlabel=literal(x), ylabel=literal(y))
+    _name_axes(ax, x, y)
     legend(ax)
     return ax
 
@@ -92,13 +97,34 @@ def margin(data: pd.DataFrame, x: str, y: str, *, ax: Axes | None = None) -> Axe
     points(
         ax, across[both], up[both], "observed", alpha=0.5, label=f"Both observed ({both.sum():,})"
     )
-    _draw_margin(ax, across, up, literal(y), horizontal=True)
-    _draw_margin(ax, up, across, literal(x), horizontal=False)
+    short_x, short_y = map(literal, shortened([x, y], 20))
+    _draw_margin(ax, across, up, short_y, horizontal=True)
+    _draw_margin(ax, up, across, short_x, horizontal=False)
     if neither := (np.isnan(across) & np.isnan(up)).sum():
         ax.plot([], [], linestyle="", label=f"Both missing ({neither:,}), not drawn")
-    ax.set(xlabel=literal(x), ylabel=literal(y))
+    _name_axes(ax, x, y)
     legend(ax, ncols=2)
     return ax
+
+
+def _name_axes(ax: Axes, x: str, y: str) -> None:
+    ax.set_xlabel(literal(fill(str(x), 80)))
+    ax.set_ylabel(literal(fill(str(y), 40)))
+
+
+def _draw_box(
+    ax: Axes, values: Array, at: float, half: float, colour: str, tint: str, horizontal: bool
+) -> None:
+    """A box plot whose whiskers reach the extremes. Axes.boxplot takes several times as long."""
+    least, lower, median, upper, most = np.quantile(values, [0, 0.25, 0.5, 0.75, 1])
+    order = 1 if horizontal else -1
+    corners = [(lower, at - half), (upper, at - half), (upper, at + half), (lower, at + half)]
+    box = [corner[::order] for corner in corners]
+    ax.add_patch(Polygon(box, facecolor=tint, edgecolor=colour, linewidth=1.3, zorder=2))
+    whiskers = [[(least, at), (lower, at)], [(upper, at), (most, at)]]
+    caps = [[(end, at - half / 2), (end, at + half / 2)] for end in (least, most)]
+    lines = np.array([*whiskers, *caps, [(median, at - half), (median, at + half)]])[..., ::order]
+    ax.add_collection(LineCollection(list(lines), colors=colour, linewidths=[1.3] * 4 + [2]))
 
 
 def _draw_margin(ax: Axes, seen: Array, other: Array, other_name: str, horizontal: bool) -> None:
@@ -112,24 +138,12 @@ def _draw_margin(ax: Axes, seen: Array, other: Array, other_name: str, horizonta
     x, y = (lone, strip) if horizontal else (strip, lone)
     points(ax, x, y, "missing", label=f"{other_name} missing ({len(lone):,})")
     paired = seen[~np.isnan(seen) & ~np.isnan(other)]
-    for values, colour, fill, offset in (
-        (lone, MISSING, "white", 2.9),
-        (paired, OBSERVED, OBSERVED_TINT, 4.0),
+    for values, colours, offset in (
+        (lone, (MISSING, "white"), 2.9),
+        (paired, (OBSERVED, OBSERVED_TINT), 4.0),
     ):
-        line = {"color": colour, "linewidth": 1.3}
-        ax.boxplot(
-            values,
-            positions=[low - offset * step],
-            widths=0.75 * step,
-            orientation="horizontal" if horizontal else "vertical",
-            whis=(0, 100),
-            manage_ticks=False,
-            patch_artist=True,
-            boxprops={"facecolor": fill, "edgecolor": colour, "linewidth": 1.3},
-            whiskerprops=line,
-            capprops=line,
-            medianprops=line | {"linewidth": 2},
-        )
+        if len(values):
+            _draw_box(ax, values, low - offset * step, 0.375 * step, *colours, horizontal)
     (ax.axhline if horizontal else ax.axvline)(low - step, color=GREY, linewidth=0.8)
     # The margin is not part of the scale, so it has no ticks.
     axis = ax.yaxis if horizontal else ax.xaxis

@@ -1,7 +1,7 @@
 """One look for the whole course. Colours are Okabe and Ito's, and never the only cue."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import matplotlib as mpl
@@ -151,6 +151,16 @@ def plain_log_scale(ax: Axes) -> None:
     ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 1000 * low else (1,)))
     ax.xaxis.set_major_formatter("{x:g}")
     ax.xaxis.set_minor_formatter("")
+
+
+def shortened(names: Iterable[object], most: int) -> list[str]:
+    """Long names without their middles, as far as that leaves them distinct."""
+    whole = list(map(str, names))
+    for kept in range(most // 2, max(map(len, whole)) // 2, 4):
+        short = [f"{n[:kept]}…{n[-kept:]}" if len(n) > 2 * kept + 1 else n for n in whole]
+        if len(set(short)) == len(set(whole)):
+            return short
+    return whole
 
 
 def literal(name: object) -> str:
