@@ -38,6 +38,7 @@ TOO_MUCH = {
     "a long product": lambda: md.listwise(
         f"x0 ~ {' * '.join(list(blank(1, 25))[1:])}", blank(9, 25)
     ),
+    "correlations": lambda: md.correlations(blank(1000, 2001)),
     "likelihood": lambda: md.fiml("x0 ~ x1", noise(500, 300), auxiliary=list(blank(1, 300))),
     "likelihood of levels": lambda: md.fiml(
         "x0 ~ .", noise(2000, 9).assign(g=np.resize(LABELS, 2000))
@@ -95,6 +96,13 @@ def test_very_long_lines_are_split_like_any_other(tmp_path):
     names = [f"question {k} {'x' * 100_000}" for k in range(4)]
     (path := tmp_path / "study.csv").write_text(f"{','.join(names)}\n1,2,3,4\n5,6,7,8\n")
     assert md.read(path).to_dict("list") == {n: [k + 1, k + 5] for k, n in enumerate(names)}
+
+
+def test_a_wide_table_of_correlations_says_that_it_shows_a_part():
+    found = md.correlations(noise(20, 101))
+    shown = found.summary()
+    assert found.r.shape == (101, 101) and shown.table.shape == (100, 100)
+    assert shown.notes == ("The first 100 of 101 variables. All are in r and n.",)
 
 
 def test_repeated_terms_do_not_count_against_the_limit():

@@ -5,14 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from mdteach.inputs.arguments import Names
-from mdteach.inputs.columns import usable_variables
+from mdteach.inputs.arguments import Names, name_list
+from mdteach.inputs.columns import MAX_MODEL_COLUMNS, usable_variables
 from mdteach.inputs.errors import DataError, listing, warn
 from mdteach.inputs.studies import Studies, Types
 from mdteach.inputs.tables import takes_tables
 from mdteach.numerics.arrays import as_matrix
 from mdteach.numerics.incomplete.pairwise_moments import pairwise_correlations
 from mdteach.results.display import Shown, Summary
+
+MOST_SHOWN = 100  # variables; the table grows as their square
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -29,13 +31,18 @@ class Correlations(Shown):
 
     def summary(self) -> Summary:
         """A table to read."""
-        cells = self.r.map("{:z.2f}".format) + self.n.map(" ({:,})".format)
-        impossible = (
-            f"Not positive definite (smallest eigenvalue {self.smallest_eigenvalue:.2f}): no "
-            "complete data set could have these correlations.",
-        )
-        notes = impossible if self.smallest_eigenvalue < -1e-10 else ()
-        return Summary("Pairwise correlation (rows used)", cells, notes)
+        r, n = (table.iloc[:MOST_SHOWN, :MOST_SHOWN] for table in (self.r, self.n))
+        cells, notes = r.map("{:z.2f}".format) + n.map(" ({:,})".format), []
+        if (smallest := self.smallest_eigenvalue) < -1e-10:
+            notes.append(
+                f"Not positive definite (smallest eigenvalue {smallest:.2f}): no complete data set "
+                "could have these correlations."
+            )
+        if len(self.r) > MOST_SHOWN:
+            notes.append(
+                f"The first {MOST_SHOWN} of {len(self.r):,} variables. All are in r and n."
+            )
+        return Summary("Pairwise correlation (rows used)", cells, tuple(notes))
 
 
 @takes_tables
@@ -61,7 +68,13 @@ def correlations(data: pd.DataFrame, columns: Names = None, *, types: Types = No
     a  1.00 (4)  1.00 (3)
     b  1.00 (3)  1.00 (3)
     """
-    variables = usable_variables(Studies.of(data, types), columns)
+    studies = Studies.of(data, types)
+    if (count := len(name_list(columns) or studies.names)) > MAX_MODEL_COLUMNS:
+        raise DataError(
+            f"There are {count:,} columns to correlate, and the limit is {MAX_MODEL_COLUMNS:,}. "
+            "Choose them with columns=."
+        )
+    variables = usable_variables(studies, columns)
     labels = [v.name for v in variables if v.levels is not None and v.kind != "binary"]
     if len(variables) - len(labels) < 2:
         raise DataError("Correlations need two or more numeric or binary variables.")
