@@ -6,6 +6,7 @@ from importlib.metadata import distribution
 from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 
+from mdteach.documents import for_markdown
 from mdteach.workspace.outline import OWN_OUTLINE, course_root, settings, title
 from mdteach.workspace.storage import StorageError, files_in
 
@@ -68,7 +69,7 @@ def hosting_files(course: Path, address: str | None) -> dict[str, bytes]:
     requirement = pip_requirement(course)
     install = [f'pip install "{requirement}"'] * bool(requirement)
     page = [
-        f"# {title(course)}",
+        f"# {for_markdown(title(course))}",
         *([binder_badge(address)] if address else []),
         "On your own computer, with Python 3.14 or later"
         + ("" if requirement else " and mdteach installed")

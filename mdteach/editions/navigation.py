@@ -6,6 +6,7 @@ from collections.abc import Container
 from pathlib import Path
 from urllib.parse import quote
 
+from mdteach.documents import for_markdown
 from mdteach.workspace.notebook_cells import Cell, new_cell, source_of
 from mdteach.workspace.outline import START_PAGE, Notebook, modules, notebooks, settings, title
 
@@ -18,11 +19,11 @@ def contents(course: Path | None) -> str:
     """The start page's table of notebooks."""
     rows = ["| | Lesson | The question | Minutes |", "|:--|:--|:--|--:|"]
     for module in modules(course):
-        rows.append(f"| | **{_as_text(module.label)}** | | |")
+        rows.append(f"| | **{for_markdown(module.label)}** | | |")
         for each in module.notebooks:
             number = each.label.removesuffix(each.title).strip()
             link = _link(each.title, each.path, START_PAGE)
-            cells = (number, link, _as_text(each.question), each.minutes)
+            cells = (number, link, for_markdown(each.question), each.minutes)
             rows.append("|" + "".join(f" {cell} |" if cell else " |" for cell in cells))
     return "\n".join(rows)
 
@@ -37,7 +38,7 @@ def start_page(cells: list[Cell], course: Path) -> list[Cell]:
             ours = source.split("\n\n")[1:-1]
             welcome = [settings(course)["welcome"]] if "welcome" in settings(course) else ours
             begin = f"**{_link(f'Begin with {first.label} →', first.path, START_PAGE)}**"
-            source = "\n\n".join([f"# {_as_text(title(course))}", *welcome, begin])
+            source = "\n\n".join([f"# {for_markdown(title(course))}", *welcome, begin])
         elif heading := re.search(r"(?m)^## The course$", source):
             needs = source[: heading.start()].strip().rpartition("\n\n")[0]
             source = f"{needs}\n\n## The course\n\n{contents(course)}"
@@ -78,9 +79,4 @@ def without_links_to(left_out: Container[str], text: str, page: str) -> str:
 
 
 def _link(text: str, target: str, page: str) -> str:
-    return f"[{_as_text(text)}]({quote(posixpath.relpath(target, posixpath.dirname(page)))})"
-
-
-def _as_text(text: str) -> str:
-    """Keep Markdown from reading anything into a title."""
-    return re.sub(r"[\\`*_\[\]<>|$]", lambda mark: f"&#{ord(mark[0])};", " ".join(text.split()))
+    return f"[{for_markdown(text)}]({quote(posixpath.relpath(target, posixpath.dirname(page)))})"

@@ -179,10 +179,12 @@ def _names_a_learner(source: str) -> bool:
 
 
 def _from_bank(notebook: Notebook) -> list[Cell]:
-    """The template's opening cells, and then those of each problem."""
+    """The template's title and set-up cells, and then those of each problem."""
     template = json.loads((TEMPLATE / OWN / "our-assessment.ipynb").read_bytes())["cells"]
-    cells = [_clean(cell, place) for place, cell in enumerate(template[:3])]
-    cells[0]["source"] = f"# {notebook.title}\n{cells[0]['source'].partition('\n')[2]}"
+    by_id = {cell["id"]: _clean(cell, place) for place, cell in enumerate(template)}
+    title = by_id["title"]
+    title["source"] = f"# {notebook.title}\n{title['source'].partition('\n')[2]}"
+    cells = [title, by_id["learner"], by_id["setup"]]
     for k, (name, question) in enumerate(questions(notebook.number).items(), start=1):
         if isinstance(question, Assessment):
             text, blank = question.title, "..."

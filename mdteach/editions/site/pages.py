@@ -9,7 +9,7 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from mdteach.documents import one_line
+from mdteach.documents import for_markdown, one_line
 from mdteach.editions.hosting import binder_badge, pip_requirement, repository_and_branch
 from mdteach.workspace.outline import OWN_OUTLINE, START_PAGE, modules, title
 from mdteach.workspace.storage import StorageError
@@ -39,7 +39,7 @@ def own_pages(files: Collection[str], course: Path | None, address: str | None) 
 def front_page(files: Collection[str], course: Path | None, address: str | None) -> str:
     """What the course is and how to start it. It also lists the menu of every page."""
     templates = Environment(loader=FileSystemLoader(TEMPLATES), undefined=StrictUndefined)
-    templates.filters |= {"line": one_line, "text": _as_text, "option": _as_option}
+    templates.filters |= {"line": one_line, "text": for_markdown, "option": _as_option}
     first = [page for name in MANUAL if (page := f"course/{name}.md") in files]
     others = sorted(name for name in files if re.fullmatch(r"course/[^/]+\.md", name))
     return templates.get_template("front.md.jinja").render(
@@ -91,11 +91,6 @@ def reference() -> str:
             elif callable(member):
                 parts.append(f".. autofunction:: {public}")
     return "\n\n".join(parts)
-
-
-def _as_text(words: str) -> str:
-    """For Markdown, where a backslash makes any punctuation mark stand for itself."""
-    return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", one_line(words))
 
 
 def _as_option(words: str) -> str:
