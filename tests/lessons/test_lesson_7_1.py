@@ -141,6 +141,15 @@ def test_the_page_gives_the_widgets_advice():
             assert f"# {first}. {advice.method}\n{advice.call}\n" in section
 
 
+def test_the_guide_does_not_link_to_a_lesson_that_is_left_out(tmp_path, monkeypatch):
+    for kept in (tmp_path / path_of("6.1"), tmp_path / path_of("7.1")):
+        kept.parent.mkdir(parents=True)
+        kept.touch()
+    monkeypatch.chdir(kept.parent)
+    shown = md.widgets.DecisionGuide().children[-1].value
+    assert f'See lesson 5.3 and <a href="{LINKS["6.1"]}"' in shown
+
+
 @pytest.fixture(scope="module")
 def guide():
     return md.widgets.DecisionGuide()
@@ -148,7 +157,8 @@ def guide():
 
 @pytest.mark.parametrize("design", ADVICE)
 @pytest.mark.parametrize("first_yes", [*QUESTIONS, None])
-def test_each_path_ends_with_links_and_a_call_that_runs(guide, design, first_yes):
+def test_each_path_ends_with_links_and_a_call_that_runs(guide, design, first_yes, monkeypatch):
+    monkeypatch.chdir((course_root() / path_of("7.1")).parent)
     guide.controls["design"].value = design
     for name in QUESTIONS:
         guide.controls[name].value = name == first_yes

@@ -1,6 +1,7 @@
 """Lesson 7.1: from what you can defend to a main analysis. `course/choosing.md` says the same."""
 
 from html import escape
+from pathlib import Path
 from textwrap import fill
 from typing import Any, NamedTuple
 
@@ -172,7 +173,7 @@ ALWAYS = (
     "The data cannot confirm your answers to questions 1 and 2, so plan a sensitivity analysis "
     "(module 6)."
 )
-LEFT, RIGHT, HALF_HEIGHT = (0.0, 5.2), (6.3, 10.0), 0.31
+LEFT, RIGHT, HALF_HEIGHT = (0.0, 5.8), (6.5, 10.0), 0.34
 
 
 class DecisionGuide(Explorer):
@@ -194,7 +195,7 @@ class DecisionGuide(Explorer):
         "A flow chart of five questions. A no leads down to the next question, and a yes leads "
         "across to a method. A thick outline marks the path of your answers."
     )
-    size = (8.4, 4.6)
+    size = (8.4, 4.2)
     background_controls = ("design",)
 
     def __init__(self) -> None:
@@ -207,19 +208,19 @@ class DecisionGuide(Explorer):
     def background(self, figure: Figure, settings: Settings) -> None:
         """Questions down the left, and methods down the right."""
         self.ax = ax = figure.subplots()
-        ax.set(xlim=(-0.1, 10.1), ylim=(len(QUESTIONS) + 0.4, -0.4))
+        ax.set(xlim=(-0.04, 10.04), ylim=(len(QUESTIONS) + 0.4, -0.4))
         ax.set_axis_off()
         for row, question in enumerate(QUESTIONS.values()):
             self._box(LEFT, row, facecolor="#F3F3F3")
-            ax.text(0.15, row, fill(f"{row + 1}. {question.text}", 52), va="center", size=10)
+            ax.text(0.1, row, fill(f"{row + 1}. {question.text}", 52), va="center", size=12)
             for yes in (True, False):
                 ax.plot(*_link(row, yes), color=plots.GREY, linewidth=1)
-            ax.text((LEFT[1] + RIGHT[0]) / 2, row - 0.1, "Yes", ha="center", size=9)
-            ax.text(sum(LEFT) / 2 + 0.12, row + 0.52, "No", va="center", size=9)
+            ax.text((LEFT[1] + RIGHT[0]) / 2, row - 0.1, "Yes", ha="center", size=11)
+            ax.text(sum(LEFT) / 2 + 0.12, row + 0.52, "No", va="center", size=11)
         for row, advice in enumerate(ADVICE[settings.design]):
             self._box(RIGHT, row, facecolor="#E3E1F1")
             label = f"{advice.method}\nLessons {' and '.join(advice.lessons)}"
-            ax.text(sum(RIGHT) / 2, row, label, ha="center", va="center", size=10)
+            ax.text(sum(RIGHT) / 2, row, label, ha="center", va="center", size=12)
 
     def draw(self, settings: Settings) -> str:
         """Outline the path as far as the first yes."""
@@ -246,11 +247,7 @@ class DecisionGuide(Explorer):
     def show(self, png: bytes, text: str) -> None:
         """End with links to the lessons, and the code."""
         super().show(png, text)
-        links = " and ".join(
-            f'<a href="{LINKS[number]}" target="_blank" style="text-decoration: underline">'
-            f"lesson {number}</a>"
-            for number in self.advice.lessons
-        )
+        links = " and ".join(map(_lesson, self.advice.lessons))
         self._readout.value += (
             f"<div>See {links}. Here is an example, on simulated data:</div>"
             f'<pre style="line-height: 1.4; white-space: pre-wrap">{escape(self.code)}</pre>'
@@ -260,6 +257,14 @@ class DecisionGuide(Explorer):
     def _box(self, span: tuple[float, float], row: int, **look: Any) -> None:
         corner = (span[0], row - HALF_HEIGHT)
         self.ax.add_patch(Rectangle(corner, span[1] - span[0], 2 * HALF_HEIGHT, **look))
+
+
+def _lesson(number: str) -> str:
+    """A link, if the notebook is there: an instructor's course may leave it out."""
+    if not Path(LINKS[number]).is_file():  # a kernel starts in its notebook's folder
+        return f"lesson {number}"
+    look = 'target="_blank" style="text-decoration: underline"'
+    return f'<a href="{LINKS[number]}" {look}>lesson {number}</a>'
 
 
 def _link(row: int, yes: bool) -> tuple[list[float], list[float]]:
