@@ -50,9 +50,8 @@ def draw_shift(rng):
 
 
 def shifts(data, y, m=SOME, **model):
-    return md.pattern_mixture(
-        f"{y} ~ 1", data, variable=y, delta=DELTAS, m=m, method="norm", rng=1, **model
-    )
+    imputing = {"m": m, "method": "norm", "rng": 1} if model["auxiliary"] else {}
+    return md.pattern_mixture(f"{y} ~ 1", data, variable=y, delta=DELTAS, **imputing, **model)
 
 
 def shifted_means(data, delta, target, m=MANY, **model):
