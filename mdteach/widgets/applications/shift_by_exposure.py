@@ -49,7 +49,6 @@ class ShiftByExposure(Explorer):
         "The estimated effect and its 95% interval, against the shift in the imputed outcomes of "
         "the exposed. A point marks the chosen shifts, and a horizontal line marks no effect."
     )
-    size = (7.2, 3.6)
 
     def __init__(self, fit: PooledResult | None = None, exposure: str = "treated") -> None:
         fit = example() if fit is None else fit

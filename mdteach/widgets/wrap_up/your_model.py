@@ -69,7 +69,7 @@ class YourModel(Explorer):
     """
 
     alt = "A scatter plot of the complete cases, with the listwise line and the chosen method's."
-    size = (7.2, 3.8)
+    size = (8.4, 3.8)
     background_controls = ("data", "outcome", "predictor", "method")
 
     def __init__(self, data: pd.DataFrame | Mapping[str, pd.DataFrame] | None = None) -> None:
