@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mdteach.numerics.algebra.sweep import invert
 from mdteach.numerics.arrays import Array, distinct_rows
 from mdteach.numerics.fitting.glm import Family
 from mdteach.numerics.progress_bar import pulse
@@ -59,7 +60,7 @@ def solve_gee(grid: Grid, coef: Array, structure: str) -> GEESolution:
         if done < MAX_UPDATES:
             y, weights = grid.actual or (grid.y, grid.weights)
             r, scale = working_correlation((y - mean) / sd, weights, structure)
-            inverses = np.linalg.pinv(np.nan_to_num(r[:, None]) * pairs, hermitian=True)
+            inverses = _inverse_within(np.nan_to_num(r[:, None]), pairs)
         scaled = grid.x * sd[..., None]
         mixed = (
             inverses if len(patterns) == 1 else inverses[np.arange(count)[:, None], which]
@@ -82,6 +83,14 @@ def solve_gee(grid: Grid, coef: Array, structure: str) -> GEESolution:
     return GEESolution(
         np.where(moving[:, None], np.nan, coef), r, levers, residuals, bread, scale, slopes
     )
+
+
+def _inverse_within(r: Array, pairs: Array) -> Array:
+    """Invert r among each pattern's visits. An estimated r need not be positive definite."""
+    inverses = invert(np.where(pairs, r, np.eye(r.shape[-1])))[0] * pairs
+    if (failed := np.isnan(inverses).any(axis=(-2, -1))).any():
+        inverses[failed] = np.linalg.pinv((r * pairs)[failed], hermitian=True)
+    return inverses
 
 
 def working_correlation(r: Array, weights: Array, structure: str) -> tuple[Array, Array]:
