@@ -12,7 +12,7 @@ from mdteach.inputs.studies import Studies
 from mdteach.models.choosing import set_up
 from mdteach.numerics.algebra.least_squares import least_squares, subset_regressions
 from mdteach.numerics.algebra.positive_definite import solve_positive_definite
-from mdteach.numerics.arrays import invert_triangles
+from mdteach.numerics.arrays import distinct_rows, invert_triangles, weighted_products
 from mdteach.numerics.drawing.bootstrap import resample_counts
 from mdteach.numerics.drawing.matching import match
 from mdteach.numerics.drawing.sampling import draw_regression
@@ -131,6 +131,20 @@ def test_the_e_step_row_by_row(rng):
 def test_inverting_triangles(shape):
     upper = np.triu(np.random.default_rng(1).uniform(1, 2, shape))
     assert invert_triangles(upper) == pytest.approx(np.linalg.inv(upper))
+
+
+@pytest.mark.parametrize("width", [1, 12, 13, 17, 64, 65])
+def test_distinct_rows_come_in_sorted_order(width):
+    flags = np.random.default_rng(1).random((60, width)) < 0.05
+    ours, theirs = distinct_rows(flags), np.unique(flags, axis=0, return_inverse=True)
+    assert all(map(np.array_equal, ours, theirs, strict=True))
+
+
+@pytest.mark.parametrize(("width", "least"), [(11, 0), (12, 0), (12, -1)])
+def test_weighted_products_over_several_blocks(width, least):
+    rng = np.random.default_rng(1)
+    x, weights = rng.normal(size=(5000, width)), rng.uniform(least, 1, 5000)
+    assert weighted_products(x, weights) == pytest.approx(x.T * weights @ x)
 
 
 def test_each_subset_regression_is_that_regression_alone():

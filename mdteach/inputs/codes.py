@@ -70,7 +70,8 @@ def suspected_codes(column: pd.Series) -> list[Any]:
         return [int(number) if number.is_integer() else number for number in numbers]
     if pd.api.types.infer_dtype(column, skipna=True) not in ("string", "categorical"):
         return []
-    return [label for label in column.dropna().unique() if str(label).lower() in USUAL_WORDS]
+    labels = pd.Series(column.unique()).dropna()
+    return list(labels[labels.astype(str).str.lower().isin(USUAL_WORDS)])
 
 
 def point_out_extremes(variables: list[Variable]) -> None:

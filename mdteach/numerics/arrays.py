@@ -13,6 +13,7 @@ from scipy.linalg.lapack import dtrtri
 Array = NDArray[Any]
 
 PRODUCT_CELLS_AT_ONCE = 50_000
+UNBUFFERED = 4_200  # numpy copies any shorter run of cells to a buffer before it multiplies them
 
 common_shape = lru_cache(maxsize=256)(np.broadcast_shapes)
 
@@ -79,19 +80,19 @@ def weighted_products(x: Array, weights: Array) -> Array:
     if x.size == n * p and weights.size > p * n:
         pairs = (x[..., :, None] * x[..., None, :]).reshape(n, -1)
         return (weights @ pairs).reshape(*weights.shape[:-1], p, p)
+    if weights.shape[-1] != n:
+        return (x * weights[..., None]).mT @ x
     weights, parts = weights[..., None], row_blocks(n, p)
-    if weights.shape[-2] != n:
-        return (x * weights).mT @ x
     if p < 12 or (weights < 0).any():
         return reduce(np.add, ((x[part] * weights[part]).mT @ x[part] for part in parts))
     # A matrix times its own transpose takes half the work.
-    roots = np.sqrt(weights)
+    roots = np.sqrt(weights, dtype=float)
     return reduce(np.add, (rows.mT @ rows for rows in (x[part] * roots[part] for part in parts)))
 
 
-def row_blocks(n: int, width: int) -> list[tuple[Any, slice, slice]]:
+def row_blocks(n: int, width: int, fewest: int = UNBUFFERED) -> list[tuple[Any, slice, slice]]:
     """Indices that cut (..., n, width) into blocks of rows that stay in the cache."""
-    size = max(PRODUCT_CELLS_AT_ONCE // max(width, 1), 500)
+    size = max(PRODUCT_CELLS_AT_ONCE // max(width, 1), fewest)
     return [np.s_[..., start : start + size, :] for start in range(0, max(n, 1), size)]
 
 

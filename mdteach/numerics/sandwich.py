@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from mdteach.numerics.algebra.least_squares import inverse_triangle
 from mdteach.numerics.arrays import Array, row_blocks, row_products, sum_by_group, times
 
 EXACT = 1 - 1e-8  # a unit with this leverage is fitted exactly
@@ -108,6 +109,9 @@ class RowEquations(Equations):
         self.x, self.information, self.bread, self.uses = x, information, bread, uses
         self.levers = times(x, bread)  # how far a unit of each row's residual moves the estimates
         self.leverages = information * row_products(self.levers, x)
+        if (self.leverages > 0.99).any():  # the bread has too few digits to tell which are exact
+            white = times(x, inverse_triangle(x, information)[0])
+            self.leverages = information * row_products(white, white)
         self.residuals = np.where(self.leverages > EXACT, spreads, residuals)
         self.own = lambda change: x * (information * row_products(x, change))[..., None]
 
@@ -129,16 +133,16 @@ class RowEquations(Equations):
     def _gained(self, weight_slopes: Array, moves: Array, change: Array) -> Array:
         n, p = self.x.shape[-2:]
         left, right = np.triu_indices(p)  # x x' is symmetric, so only one triangle is formed
-        x, information = self.x.mT, self.information[..., None, :]
+        x, weighted = self.x.mT, self.x.mT * self.information[..., None, :]
         by_pair = sum(
-            (x[..., left, rows] * x[..., right, rows] * information[..., rows])
+            (x[..., rows].take(left, axis=-2) * weighted[..., rows].take(right, axis=-2))
             @ weight_slopes[..., rows, :]
-            for _, rows, _ in row_blocks(n, len(left))
+            for _, rows, _ in row_blocks(n, len(left), 64)
         )
         places = np.empty((p, p), dtype=int)
         places[left, right] = places[right, left] = range(len(left))
         gained = []
-        for part in row_blocks(moves.shape[-2], len(left)):
+        for part in row_blocks(moves.shape[-2], len(left), 64):
             each: Array = (by_pair @ moves[part].mT).take(places, axis=-2)
             gained.append(np.einsum("...jku,...uk->...ju", each, change[part]))
         return np.concatenate(gained, axis=-1).mT

@@ -191,6 +191,24 @@ def test_a_row_that_is_fitted_exactly_keeps_a_standard_error():
     assert fit.bse["g[b]"] == pytest.approx(25**-0.5)
 
 
+def test_such_a_row_is_found_among_nearly_collinear_columns():
+    rng = np.random.default_rng(1)
+    df = pd.DataFrame(rng.normal(size=(200, 2)), columns=["y", "year"])
+    df["alone"] = df.index == 0
+    near, far = (
+        md.listwise("y ~ alone + year + I(year**2)", df.assign(year=df.year + by), se="robust")
+        for by in (0, 2000)
+    )
+    assert far.bse["alone"] == pytest.approx(near.bse["alone"], rel=1e-3)
+
+
+@pytest.mark.parametrize("largest", [30, 1_000, 30_000, 100_000])
+def test_a_level_with_a_tiny_rate_is_not_taken_for_separation(largest):
+    df = pd.DataFrame({"y": np.array([largest, 5, 0, 1, 0, 0]) / 1e8, "g": list("aaabbb")})
+    fit = md.listwise("y ~ g", df, family="poisson")
+    assert fit.params["g[T.b]"] == pytest.approx(-np.log(largest + 5))
+
+
 def test_counts_that_are_not_overdispersed_give_the_poisson_fit():
     df = DF.assign(y=np.random.default_rng(1).binomial(8, expit(DF.marker / 3)))
     fit = md.listwise("y ~ marker", df, family="negbin")

@@ -15,8 +15,19 @@ from mdteach.inputs.variables import Variable
 from mdteach.methods.imputation.draws import positions
 from mdteach.methods.imputation.imputers.norm import Fitted, norm_improper, norm_predict
 from mdteach.methods.imputation.imputers.pmm import pmm_type1
-from mdteach.numerics.algebra.least_squares import least_squares, subset_regressions
-from mdteach.numerics.arrays import Array, as_matrix, distinct_rows, standardise, zero_gaps
+from mdteach.numerics.algebra.least_squares import (
+    inverse_triangle,
+    least_squares,
+    subset_regressions,
+)
+from mdteach.numerics.arrays import (
+    Array,
+    as_matrix,
+    distinct_rows,
+    end_to_end,
+    standardise,
+    zero_gaps,
+)
 from mdteach.numerics.drawing.categorical import multinomial_chances
 from mdteach.numerics.drawing.sampling import draw_category
 
@@ -45,7 +56,7 @@ def fill_in_turn(
     if method == "hotdeck" and (fewest := complete.sum(axis=-1).min()) < donors:
         names = listing(target.name for target in targets)
         warn(f"{names} has only {fewest} donors, not {donors}: all of them were used.")
-    owners = np.array(["", *(v.name for v in variables for _ in range(v.width))], dtype=object)
+    owners = ["", *(v.name for v in variables for _ in range(v.width))]
     # An intercept and every variable, above a row of zeros, which is where padding points.
     x = np.zeros((studies.count, studies.rows + 1, len(owners)))
     x[:, :-1] = as_matrix([np.ones(complete.shape), *(c for v in variables for c in _columns(v))])
@@ -53,8 +64,9 @@ def fill_in_turn(
     for target in targets:
         impute = partial(_impute, target.kind, method, donors, rng)
         stacks = target.kind == "continuous" or (method == "hotdeck" and target.kind != "nominal")
-        own = owners == target.name
-        filled.append(replace(target, values=_fill(target, x, ~own, complete, impute, stacks)))
+        first = owners.index(target.name) if target.width else 0
+        own = slice(first, first + target.width)
+        filled.append(replace(target, values=_fill(target, x, own, complete, impute, stacks)))
         x[:, :-1, own] = as_matrix(_columns(filled[-1]))
     return filled
 
@@ -66,7 +78,7 @@ def _columns(variable: Variable) -> list[Array]:
 def _fill(
     target: Variable,
     x: Array,
-    predictors: Array,
+    own: slice,
     complete: Array,
     impute: Callable[..., Array],
     stacks: bool,
@@ -76,20 +88,28 @@ def _fill(
     values = np.hstack([target.values, np.zeros((count, 1))])
     known = positions(complete)
     gaps = np.hstack([positions(target.gaps), np.full((count, 1), n)])
-    x_known, x_gaps = (x[study, rows].compress(predictors, axis=-1) for rows in (known, gaps))
+    x_known, x_gaps = (np.delete(_rows(x, rows), own, axis=-1) for rows in (known, gaps))
     patterns, which = distinct_rows(np.isnan(x_gaps[gaps < n]))
-    pattern = np.full(gaps.shape, -1)
-    pattern[gaps < n] = which
+    # The positions among `gaps`, in order of pattern and then of study.
+    owner, place = np.nonzero(gaps < n)
+    cell = count * which + owner
+    place = np.append(place[np.argsort(cell, kind="stable")], gaps.shape[1] - 1)
+    sizes = np.bincount(cell, minlength=count * len(patterns)).reshape(-1, count, 1)
+    starts = np.cumsum(sizes).reshape(sizes.shape) - sizes
 
     y, x_gaps = values[study, known], zero_gaps(x_gaps)
     regression = subset_regressions(x_known, y, x_known[..., 0] > 0)
     for lot in _lots(which, complete.size) if stacks else range(len(patterns)):
-        fit, chosen = regression(~patterns[lot]), np.equal.outer(lot, pattern)
-        wanted = positions(chosen.reshape(-1, gaps.shape[1])).reshape(*chosen.shape[:-1], -1)
-        wanted = np.minimum(wanted, gaps.shape[1] - 1)
+        fit, rank = regression(~patterns[lot]), np.arange(sizes[lot].max())
+        wanted = place[np.where(rank < sizes[lot], starts[lot] + rank, -1)]
         df = np.maximum(complete.sum(axis=-1) - fit.rank, 1)
-        values[study, gaps[study, wanted]] = impute(y, x_known, x_gaps[study, wanted], (fit, df))
+        values[study, gaps[study, wanted]] = impute(y, x_known, _rows(x_gaps, wanted), (fit, df))
     return values[:, :-1]
+
+
+def _rows(x: Array, rows: Array) -> Array:
+    """Of (studies, n, p), each study's own (..., studies, k) rows."""
+    return x.reshape(-1, x.shape[-1]).take(end_to_end(rows, x.shape[:-1]), axis=0)
 
 
 def _lots(which: Array, cells: int) -> Iterable[Any]:
@@ -152,7 +172,7 @@ def _check_predictors(
     x = as_matrix(
         [np.ones(complete.shape), *(zero_gaps(c) for v in variables for c in v.columns())]
     )
-    aliased = least_squares(x, x[..., 0], complete).aliased[0, 1:]
+    aliased = inverse_triangle(x, complete)[1][0, 1:]
     if aliased.any():
         warn(
             f"{listing(dict.fromkeys(np.array(names)[aliased]))} is constant or collinear among "

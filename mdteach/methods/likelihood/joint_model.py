@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from mdteach.inputs.studies import Studies
-from mdteach.numerics.algebra.least_squares import least_squares
+from mdteach.numerics.algebra.least_squares import inverse_triangle
 from mdteach.numerics.arrays import Array, as_matrix, block_diagonal, observed_mean, zero_gaps
 from mdteach.numerics.fitting.discrete import DiscreteRegression
 from mdteach.numerics.incomplete.em import Expectation, Joint, Part
@@ -109,9 +109,9 @@ def discrete_conditional(
 def _whiten(given: Columns) -> tuple[list[str], Array, Array]:
     """Drop redundant columns, and find the triangle that makes the rest orthonormal."""
     x = as_matrix(list(given.values()))
-    fit = least_squares(x, np.arange(x.shape[-2]) & 1, np.ones(x.shape[:-1], dtype=bool))
-    kept = np.asarray(~fit.aliased.all(axis=0))
-    root = fit.root[:, kept][:, :, kept] * np.sqrt(x.shape[-2])
+    root, aliased = inverse_triangle(x, np.ones(x.shape[:-1], dtype=bool))
+    kept = np.asarray(~aliased.all(axis=0))
+    root = root[:, kept][:, :, kept] * np.sqrt(x.shape[-2])
     return [name for name, keep in zip(given, kept, strict=True) if keep], x[..., kept], root
 
 

@@ -84,7 +84,8 @@ def fit_response(
             [rows[risk].var(axis=0) for rows, risk in zip(design.x, at_risk, strict=True)]
         )
         penalty = form.penalty * root.mT @ (variances[..., None] * root)
-    x *= at_risk[..., None]
+    if not at_risk.all():
+        x *= at_risk[..., None]
     fitted = Response(x, observed & at_risk, at_risk, penalty, LINKS[form.name]).fit()
     studies.refuse(
         np.isnan(fitted.coef).any(axis=-1),

@@ -7,7 +7,13 @@ from math import prod
 
 import numpy as np
 
-from mdteach.numerics.arrays import Array, common_shape, diagonal, invert_triangles
+from mdteach.numerics.arrays import (
+    Array,
+    common_shape,
+    diagonal,
+    invert_triangles,
+    weighted_products,
+)
 
 # Both compare the length of a column, after removing the columns before it, with its full length.
 ALIASED_BELOW = 1e-9
@@ -71,6 +77,15 @@ def subset_regressions(x: Array, y: Array, weights: Array) -> Callable[[Array], 
         return LeastSquares(fits.coef, fits.root * has[..., None], fits.rss, fits.aliased | ~has)
 
     return regression
+
+
+def inverse_triangle(x: Array, weights: Array) -> tuple[Array, Array]:
+    """The `root` and `aliased` of any regression on x."""
+    unweighted = weights.shape == x.shape[:-1] and (weights == 1).all()
+    if found := _by_cholesky(x.mT @ x if unweighted else weighted_products(x, weights)):
+        return invert_triangles(found[0]), found[1]
+    fit = _solved(*_by_qr(_weighted(x, np.zeros(x.shape[-2]), weights)))
+    return fit.root, fit.aliased
 
 
 def triangle_of(matrix: Array) -> Array:

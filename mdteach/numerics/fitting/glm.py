@@ -31,7 +31,8 @@ class Family:
 
     mean: Callable[[Array], Array]  # of the linear predictor
     variance: Callable[[Array], Array]  # of the mean
-    start: Callable[[Array], Array]  # a first linear predictor, from the outcome
+    # A first linear predictor, from y, its fitted values by least squares, and its average.
+    start: Callable[[Array, Array, Array], Array]
     by_row: Callable[[Array, Array], Derivatives]  # of y and the linear predictor
 
     def loglik(self, y: Array, eta: Array) -> Array:
@@ -57,7 +58,7 @@ def _normal_rows(y: Array, eta: Array) -> Derivatives:
 def _logistic_rows(y: Array, eta: Array) -> Derivatives:
     odds = np.exp(np.copysign(eta, -1))  # of the less likely value, so that nothing overflows
     likelier = 1 / (1 + odds)
-    other, beyond = odds * likelier, y - ~np.signbit(eta)
+    other, beyond = odds * likelier, np.subtract(y, ~np.signbit(eta), dtype=float)
     return beyond * eta + np.log(likelier), beyond + np.copysign(other, eta), other * likelier
 
 
@@ -66,9 +67,21 @@ def _poisson_rows(y: Array, eta: Array) -> Derivatives:
     return y * eta - mean, y - mean, mean
 
 
-GAUSSIAN = Family(lambda eta: eta, np.ones_like, lambda y: y, _normal_rows)
-BINOMIAL = Family(expit, lambda mu: mu * (1 - mu), lambda y: 4 * y - 2, _logistic_rows)
-POISSON = Family(safe_exp, lambda mu: mu, lambda y: np.log(y + 0.5), _poisson_rows)
+def _logistic_start(y: Array, fitted: Array, average: Array) -> Array:
+    average = average.clip(1e-6, 1 - 1e-6)
+    chance = fitted.clip(average / 4, 1 - (1 - average) / 4)
+    return np.log(chance / (1 - chance))
+
+
+def _poisson_start(y: Array, fitted: Array, average: Array) -> Array:
+    """A large count is a good guide to its own mean, and a small one is not."""
+    own, floor = average / (average + 5), np.where(average > 0, average / 4, 1e-6)
+    return np.log(own * y + (1 - own) * np.maximum(fitted, floor))
+
+
+GAUSSIAN = Family(lambda eta: eta, np.ones_like, lambda y, *_: y, _normal_rows)
+BINOMIAL = Family(expit, lambda mu: mu * (1 - mu), _logistic_start, _logistic_rows)
+POISSON = Family(safe_exp, lambda mu: mu, _poisson_start, _poisson_rows)
 
 
 def linear_predictor(x: Array, coef: Array) -> Array:
@@ -101,9 +114,12 @@ def index_objective(
 def first_guess(
     x: Array, y: Array, weights: Array, family: Family, offset: Array | float = 0.0
 ) -> Array:
-    """Coefficients to start from: the regression of a transformed outcome on whitened columns."""
-    totals = np.vecmat(weights * (family.start(y) - offset), x)
-    return totals / np.maximum(weights.sum(axis=-1, keepdims=True), 1e-300)
+    """Coefficients of whitened columns to start from: by least squares, on the link's scale."""
+    shares = weights / np.maximum(weights.sum(axis=-1, keepdims=True), 1e-300)
+    parts = shares * y
+    fitted = linear_predictor(x, linear_predictor(x.mT, parts))
+    eta = family.start(y, fitted, parts.sum(axis=-1, keepdims=True))
+    return linear_predictor(x.mT, shares * (eta - offset))
 
 
 def solve_quasi(

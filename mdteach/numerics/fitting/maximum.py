@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mdteach.numerics.algebra.least_squares import least_squares
+from mdteach.numerics.algebra.least_squares import inverse_triangle
 from mdteach.numerics.arrays import Array, diagonal, invert_triangles, times
 from mdteach.numerics.fitting.newton import NEGLIGIBLE, Derivatives, Objective, newton, uphill
 
@@ -54,9 +54,9 @@ class Whitened:
 
 def whiten(x: Array, weights: Array) -> Whitened:
     """If the first column is an intercept, it stays one, and the others become centred."""
-    fit = least_squares(x, np.arange(x.shape[-2]) & 1, weights)
-    back = fit.root * np.sqrt(weights.sum(axis=-1))[..., None, None]
-    return Whitened(times(x, back), back, fit.aliased)
+    root, aliased = inverse_triangle(x, weights)
+    back = root * np.sqrt(weights.sum(axis=-1))[..., None, None]
+    return Whitened(times(x, back), back, aliased)
 
 
 def maximise(
@@ -71,12 +71,15 @@ def maximise(
         value, score, information = objective(theta)
         return value, score, information + idle
 
-    ascent = newton(anchored, start, tolerance=TOLERANCE, negligible=NEGLIGIBLE)
-    root, step = inverse_root(ascent.information), uphill(ascent.score, ascent.information)
+    for _ in range(2):  # with little information, a finite maximum may need one more step
+        ascent = newton(anchored, start, tolerance=TOLERANCE, negligible=NEGLIGIBLE)
+        start, step = ascent.path[-1], uphill(ascent.score, ascent.information)
+        moving = np.abs(step).max(axis=-1) > STILL_MOVING
+        if not (moving.any() and ascent.converged.all()):
+            break
+    root = inverse_root(ascent.information)
     diverging = (
-        ~ascent.converged
-        | (np.abs(step).max(axis=-1) > STILL_MOVING)
-        | (diagonal(root @ root.mT).max(axis=-1) > 1 / NO_INFORMATION)
+        ~ascent.converged | moving | (diagonal(root @ root.mT).max(axis=-1) > 1 / NO_INFORMATION)
     )
     top: Array = ascent.path[-1] + step * ~diverging[..., None]
     return Solution(np.matvec(back, top), back @ root, aliased, diverging)

@@ -134,7 +134,8 @@ class FittedResponse(Chances):
         """The score equations, with the penalty shared out among the rows."""
         assert self.information is not None
         scores = self.model.x * self.residuals[..., None]
-        scores -= scores.mean(axis=-2, keepdims=True)
+        if self.model.penalty.any():
+            scores -= scores.mean(axis=-2, keepdims=True)
         return Equations(scores, invert(self.information)[0])
 
     @property

@@ -62,6 +62,11 @@ class GapRows:
         """Those of every group, end to end."""
         return np.concatenate([np.zeros(0, int), *(group.pairs.ravel() for group in self.groups)])
 
+    @cached_property
+    def people_by_pattern(self) -> Array:
+        """How many people have the pattern of each of `pairs`."""
+        return self.by_pattern(self.people)
+
     def by_pattern(self, counts: Array) -> Array:
         """Add up (..., rows) by pattern, and give each of `pairs` the total of its own."""
         which, owners = self._patterns

@@ -64,7 +64,8 @@ class NormalChain:
         average = moments / moments[..., :1, :1]
         width = average.shape[-1]
         # Eliminating the moments turns an identity matrix beside them into A.
-        work = np.concatenate([average, np.zeros_like(average) + np.eye(width)], axis=-1)
+        work = np.empty((*average.shape[:-1], 2 * width))
+        work[..., :width], work[..., width:] = average, np.eye(width)
         with np.errstate(all="ignore"):
             eliminate(work)
         a, t = work[..., width:], diagonal(work).copy()
@@ -126,9 +127,13 @@ class FilledRows:
         if not self.spreads:
             return moments
         spreads = np.concatenate([s.reshape(*s.shape[:-3], -1) for s in self.spreads], axis=-1)
-        added = spreads * rows.by_pattern(self._people(weights))
+        people = (
+            rows.people_by_pattern if weights is None else rows.by_pattern(self._people(weights))
+        )
         slots = end_to_end(rows.pairs, _flat(moments).shape).ravel()
-        return moments + np.bincount(slots, added.ravel(), moments.size).reshape(moments.shape)
+        return moments + np.bincount(slots, (spreads * people).ravel(), moments.size).reshape(
+            moments.shape
+        )
 
     def variances(self) -> Array:
         """The variance of each cell: 0 where it is observed."""
