@@ -31,7 +31,6 @@ ISO_DATE = r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?"
 IDENTIFIER = r"0\d+|\d+[eE]\d+|\d{16,}"
 NO_WORDS = "[^A-DF-Za-df-z]*"  # a number has no letter but the E of its exponent
 MOST_CHOICES = 20
-NO_TEXT = pa.scalar(None, pa.large_string())
 # Single spaces between Latin letters, digits and signs (up to U+02FF) need no tidying.
 UNTIDY = "[^ -~\xa1-\u02ff]|^ | $|  "
 FIRST_FEW = 20  # cells that are tried first, since a column that fails a test mostly does so there
@@ -57,7 +56,7 @@ def tidied(text: pd.Series) -> pd.Series:
 
 def as_arrow(text: pd.Series) -> pa.Array:
     """The same text, for Arrow's functions, which cost less to call than those of pandas."""
-    cells = pa.array(text.array, pa.large_string())
+    cells = pa.array(text.array)
     return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
 
 
@@ -109,7 +108,7 @@ def _plain_numbers(
 ) -> Array | None:
     """The common case: numbers that can be read in only one way."""
     absent = pc.is_in(cells, pa.array(gaps, cells.type))
-    text = pc.if_else(absent, NO_TEXT, cells)
+    text = pc.if_else(absent, pa.scalar(None, cells.type), cells)
     if decimal == "," or (numbers := _parsed(text)) is None:
         return None
     if not (numbers > np.floor(numbers)).any():

@@ -17,7 +17,7 @@ from mdteach.inputs.studies import check_size
 from mdteach.numerics.arrays import Array
 
 MOST_SKIPPED = 1_000_000_000
-EMPTY = pa.scalar("", pa.large_string())
+EMPTY = pa.scalar("")
 TOTAL, MEAN = r"(?i)((grand|sub) ?)?(totals?|sum)\W*$", r"(?i)(mean|average)\W*$"
 NOTE = r"(?i)(notes?|source|exported|generated)\b.|[#*]"
 
@@ -106,7 +106,7 @@ def _columns_in_use(text: pd.DataFrame) -> pd.Index:
 
 def _repeats(header: pd.Series, rows: pd.DataFrame) -> pd.Index:
     """The rows that are the header again, as where files were joined."""
-    alike = rows.iloc[:, 0].str.lstrip("\ufeff") == header.iloc[0]
+    alike = (rows.iloc[:, 0].str.lstrip("\ufeff") == header.iloc[0]).to_numpy(bool)
     if not alike.any():
         return rows.index[:0]
     return rows.index[alike][(rows[alike].to_numpy()[:, 1:] == header.to_numpy()[1:]).all(axis=1)]
@@ -151,10 +151,11 @@ def _has_row_names(cells: Cells, rows: pd.DataFrame) -> bool:
 
 def _refuse_summaries(rows: pd.DataFrame, file: str) -> None:
     """Totals and footnotes are not participants, but "Average" can be an answer."""
-    last = tidied(rows.iloc[-1])
+    last = tidied(rows.iloc[-1].astype("str"))
     kind = next((k for k in (TOTAL, MEAN, NOTE) if re.match(k, last.iloc[0])), None)
     if kind is None:
         return
+    rows = rows.astype("str")
     labels = rows.iloc[:, 0].str.strip()
     flagged = np.any([labels.str.match(k) for k in (TOTAL, MEAN, NOTE)], axis=0)
     above, numbers = rows[~flagged], as_numbers(last)

@@ -27,6 +27,7 @@ from mdteach.inputs.studies import check_size
 
 MAX_BYTES, BLOCK = 2_000_000_000, 2**20
 BYTES_AT_ONCE = 2**18  # Arrow is thrice as quick on parts that stay in the cache
+TEXT = pd.ArrowDtype(pa.string())  # half the overhead a cell of pandas' own text
 SEPARATORS = "\t;|,"  # commas last, since they may be decimal marks
 SAMPLE_ROWS, SAMPLE_BYTES = 80, 2_000_000
 
@@ -166,7 +167,7 @@ def _split(content: bytes, separator: str, width: int, file: str) -> tuple[pd.Da
         lengths[list(odd)] = list(map(len, rows))
         check_size(1, lengths.max())
         padded = [row + [""] * (lengths.max() - len(row)) for row in rows]
-        table = pd.concat([table, pd.DataFrame(padded, list(odd), dtype="str")]).sort_index()
+        table = pd.concat([table, pd.DataFrame(padded, list(odd), dtype=TEXT)]).sort_index()
     return table.fillna("") if odd else table, lengths
 
 
@@ -192,9 +193,9 @@ def _even_rows(
             ignore_empty_lines=False,
             invalid_row_handler=set_aside,
         ),
-        arrow.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, "large_string")),
+        arrow.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, "string")),
     )
-    return table.to_pandas(use_threads=False), odd
+    return table.to_pandas(use_threads=False, types_mapper=pd.ArrowDtype), odd  # with no copy
 
 
 def _refuse_stray_quotes(
@@ -204,7 +205,7 @@ def _refuse_stray_quotes(
     notes = [column for _, column in table.items() if _may_break_lines(column)]
     if not notes:
         return
-    broken = np.any([column.str.contains("[\r\n]") for column in notes], axis=0)
+    broken = np.any([column.str.contains("[\r\n]").to_numpy(bool) for column in notes], axis=0)
     for number, *cells in table[broken].itertuples():
         lines = re.split("\r\n?|\n", separator.join(cells))
         first, *later = (
