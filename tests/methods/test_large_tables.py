@@ -1,5 +1,7 @@
 """Imputation of wide tables: kept cross-products, and categories with many coefficients."""
 
+from copy import deepcopy
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -25,6 +27,7 @@ TABLE = mixed_table(400, 4, [2, 12, 6], [4])(1)
 @pytest.fixture
 def large(monkeypatch):
     monkeypatch.setattr(chains, "LARGE_CELLS", 0)
+    monkeypatch.setattr(chains, "LARGE_ROUND", 0)
 
 
 @pytest.mark.parametrize("learns_from", [400, 300])
@@ -154,3 +157,23 @@ def test_a_fit_that_starts_from_another_ends_in_the_same_place(chances):
         chances(y[1], x[1], x[1], np.random.default_rng(2), given) for given in (None, guesses)
     )
     assert resumed == pytest.approx(afresh, abs=0.002)
+
+
+@pytest.mark.filterwarnings("ignore::mdteach.DataWarning")
+def test_later_lots_learn_nothing_from_each_other(monkeypatch):
+    """A worker has its own copy of the chains. Redundant columns make the rounds' models differ."""
+    df = TABLE.assign(copy=2 * TABLE.age)
+    options = {"visit": ["c2", "o0", "x0", "c1"], "rng": 1}
+    monkeypatch.setattr(chains, "IMPUTED_CELLS_PER_STREAM", 1)
+    in_turn = md.mice(df, m=3, iterations=2, **options)
+    monkeypatch.setattr(
+        chains, "spread_over", lambda _, work, tasks: (deepcopy(work)(*task) for task in tasks)
+    )
+    pd.testing.assert_frame_equal(md.mice(df, m=3, iterations=2, **options)[2], in_turn[2])
+
+
+@pytest.mark.filterwarnings("ignore::mdteach.DataWarning")
+def test_a_later_round_has_its_own_prior_though_it_has_as_many_columns(large):
+    df = TABLE[["c1", "c2", "x0", "age"]].assign(copy=2 * TABLE.age)
+    imp = md.mice(df, m=1, iterations=2, visit=["c2", "c1"], terms={"c1": ["x0:age"]}, rng=1)
+    assert imp.terms == {"c1": ["x0:age"]} and imp[0].notna().all(axis=None)

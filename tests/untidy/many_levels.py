@@ -18,9 +18,9 @@ SHARES = ["commonest job", "five rarest jobs", "smokers", "top grade", "job 1 in
 SLOPES = ["x", "z", "sex", "smokes", "grade"]
 # What is incomplete, the number of studies, and the rounds of each chain.
 DESIGNS = {
-    "A category of 20 levels": (["job"], 100, 1),
-    "A binary and an ordered variable": (["smokes", "grade"], 50, 3),
-    "Eight variables": (["job", "smokes", "grade", "x", "z", "site", "sex", "a0"], 30, 4),
+    "A category of 20 levels": (["job"], 400, 1),
+    "A binary and an ordered variable": (["smokes", "grade"], 300, 3),
+    "Eight variables": (["job", "smokes", "grade", "x", "z", "site", "sex", "a0"], 200, 4),
 }
 
 

@@ -59,7 +59,8 @@ def recorded(data: pd.DataFrame, chains: Chains, draws: Draws) -> Imputations:
     )
     found = Imputations(data, draws, methods, used, events, plan.flaw, terms=chains.terms_used())
     variables = tuple(variable.name for variable in plan.variables)
-    return replace(found, variables=variables, shrunk=tuple(name for name, *_ in chains.shrunk))
+    shrunk = tuple(dict.fromkeys(name for name, _, is_whole in chains.shrunk if is_whole))
+    return replace(found, variables=variables, shrunk=shrunk)
 
 
 def minding_clusters(found: Imputations) -> Imputations:

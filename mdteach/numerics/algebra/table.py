@@ -19,25 +19,28 @@ class Categories:
     ----------
     coding
         (levels, p): what each level of each category puts in the table's row.
-    codes
-        (n, categories): the row of `coding` for each value. Later changes to it are followed.
+    shape
+        The number of rows, and of categories.
     """
 
-    def __init__(self, coding: csr_array, codes: Array) -> None:
-        starts = np.arange(0, codes.size + 1, codes.shape[1], dtype=codes.dtype)
-        shape = (len(codes), coding.shape[0])
-        has = csr_array((np.ones(codes.size), codes.ravel(), starts), shape)
-        self.width, self._forward, self._back = coding.shape[1], (has, coding), (coding.T, has.T)
+    def __init__(self, coding: csr_array, shape: tuple[int, int]) -> None:
+        cells = shape[0] * shape[1]
+        starts = np.arange(0, cells + 1, shape[1], dtype=np.int32)
+        parts = np.ones(cells), np.zeros(cells, np.int32), starts
+        self._has = csr_array(parts, (shape[0], coding.shape[0]))
+        self._coding, self._decoding, self.width = coding, coding.T, coding.shape[1]
+
+    def write(self, category: int, rows: Array | slice, codes: Array) -> None:
+        """Give these rows their levels, as rows of `coding`."""
+        self._has.indices.reshape(self._has.shape[0], -1)[rows, category] = codes
 
     def times(self, coef: Array) -> Array:
         """X b for each row b of (k, p) coefficients."""
-        has, coding = self._forward
-        return np.transpose(has @ (coding @ coef.T))
+        return np.transpose(self._has @ (self._coding @ coef.T))
 
     def totals(self, values: Array) -> Array:
         """X'v for each row v of (k, n) values."""
-        coding, has = self._back
-        return np.transpose(coding @ (has @ values.T))
+        return np.transpose(self._decoding @ (self._has.T @ values.T))
 
 
 @dataclass(frozen=True)

@@ -49,8 +49,8 @@ class Chains:
     terms: dict[str, dict[int, list[Term]]] = field(default_factory=dict)  # by target and study
     logged: dict[str, Array] = field(default_factory=dict)  # which studies are on the log scale
     lacking: dict[str, list[str]] = field(default_factory=dict)  # products with a `modifier`
-    # By target, number of columns and study: in the first round a model has fewer columns.
-    shrunk: dict[tuple[str, int, int | None], Shrinkage] = field(default_factory=dict)
+    # By target, study and whether all its predictors are there, as in the first round they are not.
+    shrunk: dict[tuple[str, int | None, bool], Shrinkage] = field(default_factory=dict)
     guesses: dict[tuple[str, int | None], Guesses] = field(
         default_factory=partial(defaultdict, dict)
     )
@@ -165,7 +165,8 @@ class Chains:
         """The drawn values and, for a binary variable, the margins by which they were drawn."""
         name, shared = target.variable.name, self.feeds.isdisjoint(predictors)
         columns = self.screening.columns(target, predictors, state)
-        terms = self._terms(target, state) if predictors == target.predictors else {}
+        is_whole = predictors == target.predictors
+        terms = self._terms(target, state) if is_whole else {}
         logged, both = self.logged.get(target.variable.name), (target.known, target.wanted)
         shrinks = target.has_many_coefficients(len(columns))
         in_place = isinstance(state, LargeState) and (shrinks or target.takes_products)
@@ -180,8 +181,9 @@ class Chains:
                 options["bends"] = bends(own)
                 options |= {} if logged is None else {"logged": logged[part, None, None]}
             if shrinks:
-                shrinkage = self._shrinkage(target, columns, part.start, in_place)
-                options["chances"] = partial(shrinkage.chances, last=last)
+                if (key := (name, part.start, is_whole)) not in self.shrunk:
+                    self.shrunk[key] = self._shrinkage(target, columns, in_place)
+                options["chances"] = partial(self.shrunk[key].chances, last=last)
             elif target.logit:
                 chances = ordinal_chances if "polr" in target.method else multinomial_chances
                 options["chances"] = partial(chances, guesses=self.guesses[name, part.start])
@@ -219,16 +221,11 @@ class Chains:
                 everyone[part] = values
         return drawn
 
-    def _shrinkage(
-        self, target: Target, columns: list[int], study: int | None, in_place: bool
-    ) -> Shrinkage:
-        if (key := (target.variable.name, len(columns), study)) not in self.shrunk:
-            everything = np.arange(self.encoding.observed.shape[-1])
-            layout = everything * np.isin(everything, columns) if in_place else packed(columns)
-            rows = target.known[0] if in_place else None
-            ordered = target.logit == "ordered"
-            self.shrunk[key] = Shrinkage(self.encoding.owners(layout), ordered, rows)
-        return self.shrunk[key]
+    def _shrinkage(self, target: Target, columns: list[int], in_place: bool) -> Shrinkage:
+        everything = np.arange(self.encoding.observed.shape[-1])
+        layout = everything * np.isin(everything, columns) if in_place else packed(columns)
+        rows = target.known[0] if in_place else None
+        return Shrinkage(self.encoding.owners(layout), target.logit == "ordered", rows)
 
     def _terms(self, target: Target, state: State) -> dict[int, list[Term]]:
         """Found at the first full visit, along with the scale to work on."""

@@ -22,22 +22,21 @@ class LargeState(State):
         self._taken: tuple[Array, Array] | None = None
 
         wide = [v for v in encoding.variables if len(encoding.columns[v.name]) >= SPARSE_FROM]
-        width = self.matrix.shape[-1]
-        plain = np.setdiff1d(np.arange(width), encoding.of([v.name for v in wide])[1:])
-        # A category's codes are for its first level, each of its columns, and a missing value.
-        ends = np.cumsum([0, *(len(encoding.columns[v.name]) + 2 for v in wide)])
-        self._coded = {variable.name: (j, ends[j]) for j, variable in enumerate(wide)}
-        self._codes = np.empty((chains, self.matrix.shape[-2], len(wide)), dtype=np.int32)
-        coding, categories = np.zeros((ends[-1], width)), None
-        for j, variable in enumerate(wide):
-            name = variable.name
-            each = np.r_[np.inf, encoding.levels(name), np.nan][None, None]
-            coding[ends[j] : ends[j + 1], encoding.columns[name]] = encoding.encode(name, each)
-            self._write_codes(name, slice(None), np.append(variable.values, np.nan))
+        *_, n, width = self.matrix.shape
+        self._coded: dict[str, tuple[int, int]] = {}  # a category's place, and its first code
+        self._categories: list[Categories] = []  # of each chain
         if wide:
-            categories = np.array([[Categories(csr_array(coding), own) for own in self._codes]])
+            codings = [_coding(encoding, variable.name) for variable in wide]
+            firsts = np.cumsum([0, *map(len, codings)])
+            self._coded = {variable.name: (j, firsts[j]) for j, variable in enumerate(wide)}
+            coding = csr_array(np.concatenate(codings))
+            self._categories = [Categories(coding, (n, len(wide))) for _ in range(chains)]
+        for variable in wide:
+            values = np.append(variable.values, np.nan)  # the last row is padding
+            self._write_codes(variable.name, slice(None), np.tile(values, (chains, 1)))
+        plain = np.setdiff1d(np.arange(width), encoding.of(list(self._coded))[1:])
         numbers = encoding.observed.mT.take(plain, axis=-2).repeat(chains, axis=1)
-        self.table = Table(numbers, plain, width, categories)
+        self.table = Table(numbers, plain, width, np.array([self._categories]) if wide else None)
 
     def whole_rows(self, positions: Array, shared: bool = False) -> Array:
         """These (1, k) rows of each chain, or of the first."""
@@ -81,4 +80,14 @@ class LargeState(State):
         (j, first), levels = self._coded[name], self.encoding.levels(name)
         assert levels is not None
         later = (values[..., None] == levels) @ np.arange(1, len(levels) + 1)
-        self._codes[:, rows, j] = first + np.where(np.isnan(values), len(levels) + 1, later)
+        codes = first + np.where(np.isnan(values), len(levels) + 1, later)
+        for categories, own in zip(self._categories, codes, strict=True):
+            categories.write(j, rows, own)
+
+
+def _coding(encoding: Encoding, name: str) -> Array:
+    """What a category puts in a row: for its first level, each later one, and a missing value."""
+    each: Array = np.r_[np.inf, encoding.levels(name), np.nan]
+    rows = np.zeros((len(each), encoding.observed.shape[-1]))
+    rows[:, encoding.columns[name]] = encoding.encode(name, each[None, None])
+    return rows

@@ -25,11 +25,9 @@ class Screening:
     def columns(self, target: Target, predictors: list[str], state: State) -> list[int]:
         """The predictors' columns, less any that add nothing in the rows to learn from."""
         name, columns = target.variable.name, self.encoding.of(predictors)
-        if (
-            name not in self.redundant
-            and predictors == target.predictors
-            and not self.plan.studies.simulated
-        ):
+        if predictors != target.predictors:  # the first round, which must be alike in every lot
+            return columns
+        if name not in self.redundant and not self.plan.studies.simulated:
             self.redundant[name] = np.array(columns)[_aliased(target, columns, state)].tolist()
             if target.method in ("pmm", "pmm.type1") and not target.rule:
                 x, wanted = (
