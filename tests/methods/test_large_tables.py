@@ -15,7 +15,7 @@ from mdteach.methods.imputation.chained import chains
 from mdteach.methods.imputation.chained.large_state import LargeState
 from mdteach.methods.imputation.chained.state import Encoding, State
 from mdteach.numerics.algebra.least_squares import least_squares
-from mdteach.numerics.drawing.categorical import multinomial_chances, ordinal_chances
+from mdteach.numerics.drawing.categorical import WeakPrior
 from mdteach.numerics.fitting.category_scores import Ordered, Unordered
 from mdteach.numerics.fitting.quasi_newton import quasi_newton
 from tests.benchmarks.tables import mixed_table
@@ -146,15 +146,16 @@ def test_a_two_level_model_counts_its_clusters_means_and_effects():
     assert not md.mice(df.drop(columns="school"), m=1, rng=1).shrunk
 
 
-@pytest.mark.parametrize("chances", [multinomial_chances, ordinal_chances])
-def test_a_fit_that_starts_from_another_ends_in_the_same_place(chances):
-    rng, guesses = np.random.default_rng(1), {}
+@pytest.mark.parametrize("ordered", [False, True])
+def test_a_fit_that_starts_from_another_ends_in_the_same_place(ordered):
+    rng, model = np.random.default_rng(1), WeakPrior(ordered)
     x = np.insert(rng.normal(size=(2, 1, 300, 2)), 0, 1, axis=-1)
     y = np.digitize(x[..., 1] + rng.logistic(size=(2, 1, 300)), [0, 2]).astype(float)
-    chances(y[0], x[0], x[0], rng, guesses)
-    assert guesses
+    model.chances(y[0], x[0], x[0], rng)
+    assert model.guesses
     afresh, resumed = (
-        chances(y[1], x[1], x[1], np.random.default_rng(2), given) for given in (None, guesses)
+        each.chances(y[1], x[1], x[1], np.random.default_rng(2))
+        for each in (WeakPrior(ordered), model)
     )
     assert resumed == pytest.approx(afresh, abs=0.002)
 

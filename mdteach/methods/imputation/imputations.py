@@ -27,8 +27,8 @@ from mdteach.methods.imputation.combining.pooling import (
 from mdteach.methods.imputation.draws import Draws
 from mdteach.methods.imputation.long_form import from_long, to_long
 from mdteach.methods.imputation.new_rows import complete_new_rows
-from mdteach.methods.imputation.planning.plan import Settings
 from mdteach.methods.imputation.planning.predictors import as_table
+from mdteach.methods.imputation.planning.settings import Settings
 from mdteach.results.display import Shown, Summary
 from mdteach.results.fit import Method
 

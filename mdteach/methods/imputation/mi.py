@@ -19,7 +19,7 @@ from mdteach.methods.imputation.combining.pooling import (
 )
 from mdteach.methods.imputation.for_analysis.across_visits import with_subjects
 from mdteach.methods.imputation.for_analysis.tailored import imputer_for, with_plain_outcome
-from mdteach.methods.imputation.planning.plan import Settings
+from mdteach.methods.imputation.planning.settings import Settings
 from mdteach.models.choosing import FamilyChoice, set_up
 from mdteach.results.estimator import estimator
 

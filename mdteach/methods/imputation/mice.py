@@ -14,9 +14,9 @@ from mdteach.inputs.tables import takes_tables
 from mdteach.methods.imputation.chained.chains import Chains
 from mdteach.methods.imputation.chained.groups import impute_by_group
 from mdteach.methods.imputation.imputations import Imputations
-from mdteach.methods.imputation.planning.plan import Settings
 from mdteach.methods.imputation.planning.preparing import checked_plan, choose_variables
 from mdteach.methods.imputation.planning.rules import derive, read_conditions
+from mdteach.methods.imputation.planning.settings import Settings
 from mdteach.methods.imputation.planning.survey_design import with_design
 from mdteach.methods.imputation.recording import (
     announced,

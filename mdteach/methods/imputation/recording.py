@@ -16,7 +16,8 @@ from mdteach.inputs.variables import Variable
 from mdteach.methods.imputation.chained.chains import Chains
 from mdteach.methods.imputation.draws import Draws
 from mdteach.methods.imputation.imputations import Imputations
-from mdteach.methods.imputation.planning.plan import DERIVED, Settings
+from mdteach.methods.imputation.planning.plan import DERIVED
+from mdteach.methods.imputation.planning.settings import Settings
 from mdteach.methods.imputation.planning.survey_design import ROWS_AN_INDICATOR
 
 MAX_M, MAX_ITERATIONS = 10_000, 10_000
@@ -59,8 +60,7 @@ def recorded(data: pd.DataFrame, chains: Chains, draws: Draws) -> Imputations:
     )
     found = Imputations(data, draws, methods, used, events, plan.flaw, terms=chains.terms_used())
     variables = tuple(variable.name for variable in plan.variables)
-    shrunk = tuple(dict.fromkeys(name for name, _, is_whole in chains.shrunk if is_whole))
-    return replace(found, variables=variables, shrunk=shrunk)
+    return replace(found, variables=variables, shrunk=chains.shrunk())
 
 
 def minding_clusters(found: Imputations) -> Imputations:

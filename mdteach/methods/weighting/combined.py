@@ -20,7 +20,7 @@ from mdteach.methods.imputation.combining.pooling import (
     with_enough_imputations,
 )
 from mdteach.methods.imputation.for_analysis.tailored import imputer_for, with_plain_outcome
-from mdteach.methods.imputation.planning.plan import Settings
+from mdteach.methods.imputation.planning.settings import Settings
 from mdteach.methods.weighting.response_model import ResponseForm
 from mdteach.methods.weighting.weighted import WeightedResult, weighted_fit
 from mdteach.methods.weighting.weights import Weighting, weigh

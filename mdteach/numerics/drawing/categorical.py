@@ -5,6 +5,7 @@ predictor alone. It leaves the overall shares almost where they were. A row of z
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.special import expit
@@ -22,19 +23,29 @@ from mdteach.numerics.fitting.ordinal import ProportionalOdds, ordinal_probabili
 ROUGHLY = 0.1
 
 Chances = Callable[[Array, Array, Array, np.random.Generator], Array]  # of y, x, x_new and rng
-Guesses = dict[int, Array]  # a model's first fit, by its number of parameters
 
 
-def _climb(objective: Objective, start: Array, guesses: Guesses | None) -> Ascent:
-    """Each round changes the data little, so later fits start where the first one ended."""
-    size = start.shape[-1]
-    if guesses and size in guesses:
-        ascent = newton(objective, np.broadcast_to(guesses[size], start.shape), tolerance=ROUGHLY)
+@dataclass
+class WeakPrior:
+    """Draws for one model. Each round changes the data little, so its first fit starts the rest."""
+
+    ordered: bool
+    guesses: list[Array] = field(default_factory=list)
+
+    def chances(self, y: Array, x: Array, x_new: Array, rng: np.random.Generator) -> Array:
+        """Each level's probability in the new rows."""
+        draw = ordinal_chances if self.ordered else multinomial_chances
+        return draw(y, x, x_new, rng, self.guesses)
+
+
+def _climb(objective: Objective, start: Array, guesses: list[Array] | None) -> Ascent:
+    if guesses:
+        ascent = newton(objective, np.broadcast_to(guesses[0], start.shape), tolerance=ROUGHLY)
         if ascent.converged.all():
             return ascent
     ascent = newton(objective, start, tolerance=ROUGHLY)
-    if guesses is not None:
-        guesses.setdefault(size, ascent.path[-1][..., :1, :])
+    if guesses is not None and not guesses:
+        guesses.append(ascent.path[-1][..., :1, :])
     return ascent
 
 
@@ -49,7 +60,7 @@ def multinomial_chances(
     x: Array,
     x_new: Array,
     rng: np.random.Generator | None,
-    guesses: Guesses | None = None,
+    guesses: list[Array] | None = None,
 ) -> Array:
     """Each level's probability in the new rows: (..., rows, levels).
 
@@ -78,7 +89,7 @@ def multinomial_chances(
 
 
 def ordinal_chances(
-    y: Array, x: Array, x_new: Array, rng: np.random.Generator, guesses: Guesses | None = None
+    y: Array, x: Array, x_new: Array, rng: np.random.Generator, guesses: list[Array] | None = None
 ) -> Array:
     """The same under proportional odds: P(y <= k) = expit(cut[k] - x b)."""
     cuts, p = max(int(y.max()), 1), x.shape[-1] - 1

@@ -1,6 +1,5 @@
 """Chained equations: impute each variable in turn from the current values of the others."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
@@ -30,7 +29,7 @@ from mdteach.methods.workers import IMPUTED_CELLS_PER_STREAM, lot_sizes, spawn, 
 from mdteach.numerics.algebra.cross_products import KnownRows
 from mdteach.numerics.algebra.table import Table
 from mdteach.numerics.arrays import Array, pick
-from mdteach.numerics.drawing.categorical import Guesses, multinomial_chances, ordinal_chances
+from mdteach.numerics.drawing.categorical import WeakPrior
 from mdteach.numerics.drawing.shrinkage import Shrinkage
 from mdteach.numerics.progress_bar import collect, counting
 
@@ -50,9 +49,8 @@ class Chains:
     logged: dict[str, Array] = field(default_factory=dict)  # which studies are on the log scale
     lacking: dict[str, list[str]] = field(default_factory=dict)  # products with a `modifier`
     # By target, study and whether all its predictors are there, as in the first round they are not.
-    shrunk: dict[tuple[str, int | None, bool], Shrinkage] = field(default_factory=dict)
-    guesses: dict[tuple[str, int | None], Guesses] = field(
-        default_factory=partial(defaultdict, dict)
+    categories: dict[tuple[str, int | None, bool], WeakPrior | Shrinkage] = field(
+        default_factory=dict
     )
 
     def __post_init__(self) -> None:
@@ -180,13 +178,11 @@ class Chains:
             if target.method.endswith("pmm.trend"):
                 options["bends"] = bends(own)
                 options |= {} if logged is None else {"logged": logged[part, None, None]}
-            if shrinks:
-                if (key := (name, part.start, is_whole)) not in self.shrunk:
-                    self.shrunk[key] = self._shrinkage(target, columns, in_place)
-                options["chances"] = partial(self.shrunk[key].chances, last=last)
-            elif target.logit:
-                chances = ordinal_chances if "polr" in target.method else multinomial_chances
-                options["chances"] = partial(chances, guesses=self.guesses[name, part.start])
+            if target.logit:
+                if (key := (name, part.start, is_whole)) not in self.categories:
+                    self.categories[key] = self._category_model(target, columns, in_place)
+                chances = self.categories[key].chances
+                options["chances"] = partial(chances, last=last) if shrinks else chances
             drawn = target.impute(target.y[part], x, x_new, rng, **options)
             return list(drawn) if isinstance(drawn, tuple) else [drawn]
 
@@ -221,7 +217,11 @@ class Chains:
                 everyone[part] = values
         return drawn
 
-    def _shrinkage(self, target: Target, columns: list[int], in_place: bool) -> Shrinkage:
+    def _category_model(
+        self, target: Target, columns: list[int], in_place: bool
+    ) -> WeakPrior | Shrinkage:
+        if not target.has_many_coefficients(len(columns)):
+            return WeakPrior(target.logit == "ordered")
         everything = np.arange(self.encoding.observed.shape[-1])
         layout = everything * np.isin(everything, columns) if in_place else packed(columns)
         rows = target.known[0] if in_place else None
@@ -260,6 +260,11 @@ class Chains:
             if self.feeds and 1 < len(y) < 10 * len(self.terms[name]):
                 raise CannotStack("Studies with terms of their own are quicker one at a time.")
         return self.terms.get(name, {})
+
+    def shrunk(self) -> tuple[str, ...]:
+        """The categories whose models had their prior estimated."""
+        whole = {name: model for (name, _, is_whole), model in self.categories.items() if is_whole}
+        return tuple(name for name, model in whole.items() if isinstance(model, Shrinkage))
 
     def terms_used(self) -> dict[str, list[str]]:
         """The scales, curves and products in the first study's models."""

@@ -6,7 +6,7 @@ imputations know about every product and curve in f(y | x). Auxiliaries join it 
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 from scipy.special import softmax
@@ -28,14 +28,9 @@ from mdteach.methods.imputation.planning.plan import Plan, Target
 from mdteach.methods.imputation.planning.survey_design import CLUSTER, STRATUM
 from mdteach.models.analysis import Analysis
 from mdteach.numerics.arrays import Array, pick
-from mdteach.numerics.drawing.categorical import (
-    Chances,
-    Guesses,
-    multinomial_chances,
-    ordinal_chances,
-)
+from mdteach.numerics.drawing.categorical import WeakPrior
 from mdteach.numerics.drawing.sampling import draw_binary, draw_category, draw_regression
-from mdteach.numerics.drawing.shrinkage import Shrinkage, has_many_coefficients
+from mdteach.numerics.drawing.shrinkage import Shrinkage
 from mdteach.numerics.fitting.maximum import Solution
 from mdteach.numerics.progress_bar import pulse
 
@@ -55,9 +50,8 @@ class Compatible:
     terms: dict[str, list[Term]] = field(default_factory=dict)
     logged: dict[str, bool] = field(default_factory=dict)  # whether it is normal on the log scale
     guesses: list[Array] = field(default_factory=list)  # the first fit, from which the rest start
-    category_guesses: dict[str, Guesses] = field(default_factory=dict)
     misfits: list[list[str]] = field(default_factory=list)  # of the first lot's first chain
-    shrunk: dict[str, Shrinkage] = field(default_factory=dict)
+    categories: dict[str, WeakPrior | Shrinkage] = field(default_factory=dict)
 
     def __call__(self, state: State, draws: Draws, rng: np.random.Generator) -> Draws:
         """Run the chains."""
@@ -174,15 +168,13 @@ class Compatible:
     def _others(self, name: str) -> list[str]:
         return [v for v in self.variables if v not in (name, self.analysis.formula.outcome.text)]
 
-    def _chances(self, target: Target, state: State) -> Chances:
+    def _category_model(self, target: Target, state: State) -> WeakPrior | Shrinkage:
         name, ordered = target.variable.name, target.variable.kind == "ordinal"
-        columns = state.encoding.of(self._others(name))
-        if not has_many_coefficients(target.levels, len(columns), ordered):
-            chances = ordinal_chances if ordered else multinomial_chances
-            return partial(chances, guesses=self.category_guesses.setdefault(name, {}))
-        if name not in self.shrunk:
-            self.shrunk[name] = Shrinkage(state.encoding.owners(columns), ordered)
-        return self.shrunk[name].chances
+        if name not in self.categories:
+            owners = state.encoding.owners(state.encoding.of(self._others(name)))
+            shrinks = target.has_many_coefficients(len(owners))
+            self.categories[name] = Shrinkage(owners, ordered) if shrinks else WeakPrior(ordered)
+        return self.categories[name]
 
     def _misfits(self, targets: list[Target], state: State, draws: Draws) -> list[str]:
         stack = draws.completed(slice(1))
@@ -202,7 +194,7 @@ class Compatible:
         current = stack[name].values
         x, y = self._covariates(target, current, state)
         if target.choices is not None:
-            chances = self._chances(target, state)(y, x, x[:, rows], rng)
+            chances = self._category_model(target, state).chances(y, x, x[:, rows], rng)
             logs = np.log(chances.mT[:, : len(target.choices)].clip(min=1e-300))
             return np.broadcast_to(target.choices[:, None], logs.shape), logs
 

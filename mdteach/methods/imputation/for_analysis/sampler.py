@@ -14,7 +14,7 @@ from mdteach.methods.imputation.draws import Draws
 from mdteach.methods.imputation.for_analysis.across_visits import Wide
 from mdteach.methods.imputation.for_analysis.compatible import PARAMETRIC, Compatible
 from mdteach.methods.imputation.imputations import Imputations
-from mdteach.methods.imputation.planning.plan import Settings
+from mdteach.methods.imputation.planning.settings import Settings
 from mdteach.methods.imputation.recording import (
     MAX_M,
     check_sizes,
@@ -23,6 +23,7 @@ from mdteach.methods.imputation.recording import (
     warn_of_unused_settings,
 )
 from mdteach.models.analysis import Analysis
+from mdteach.numerics.drawing.shrinkage import Shrinkage
 
 
 @dataclass
@@ -80,7 +81,9 @@ class Sampler:
             kinds = {name: found.draws.studies[name].kind for name in found.methods}
             methods = {name: f"{PARAMETRIC[kind]}, compatible" for name, kind in kinds.items()}
             terms = term_labels(self.finish.terms, self.finish.logged)
-            found = replace(found, methods=methods, terms=terms, shrunk=tuple(self.finish.shrunk))
+            models = self.finish.categories.items()
+            shrunk = tuple(name for name, model in models if isinstance(model, Shrinkage))
+            found = replace(found, methods=methods, terms=terms, shrunk=shrunk)
         if (
             self.analysis.y.ndim > 2
         ):  # a Cox model takes several rows a subject, but imputing cannot

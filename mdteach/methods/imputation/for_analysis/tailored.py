@@ -22,7 +22,8 @@ from mdteach.methods.imputation.for_analysis.compatible import PARAMETRIC, Compa
 from mdteach.methods.imputation.for_analysis.sampler import Sampler
 from mdteach.methods.imputation.planning.identified import refuse_identities, refuse_unidentified
 from mdteach.methods.imputation.planning.order import is_monotone
-from mdteach.methods.imputation.planning.plan import Settings, make_plan
+from mdteach.methods.imputation.planning.plan import make_plan
+from mdteach.methods.imputation.planning.settings import Settings
 from mdteach.methods.imputation.planning.survey_design import with_design
 from mdteach.methods.imputation.recording import (
     check_sizes,

@@ -80,7 +80,7 @@ IMPUTERS = {
         _NUMBERS,
         flaw="its imputations have no scatter, which biases slopes and shortens intervals.",
     ),
-    "logreg": ImputationMethod(logreg, ("binary",), logit="ordered"),
+    "logreg": ImputationMethod(logreg, ("binary",), logit="unordered"),
     "polyreg": ImputationMethod(polyreg, ("nominal", "ordinal", "binary"), logit="unordered"),
     "polr": ImputationMethod(polr, ("ordinal", "binary"), logit="ordered"),
     "cart": ImputationMethod(one_at_a_time(cart), options=("categorical",)),

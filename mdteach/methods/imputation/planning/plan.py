@@ -1,31 +1,34 @@
 """Decide, before any work, how each incomplete variable will be imputed."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from mdteach.inputs.arguments import Names, name_list, one_of
+from mdteach.inputs.arguments import name_list
 from mdteach.inputs.columns import check_width
-from mdteach.inputs.errors import DataError, listing, unknown
+from mdteach.inputs.errors import DataError, listing
 from mdteach.inputs.formulas.expressions import Rule
-from mdteach.inputs.repeated.visits import numbered
 from mdteach.inputs.studies import Studies
-from mdteach.inputs.survey import SurveyDesign
 from mdteach.inputs.variables import Variable
 from mdteach.methods.imputation.draws import positions
-from mdteach.methods.imputation.imputers import BY_KIND, IMPUTERS, ImputationMethod, one_at_a_time
-from mdteach.methods.imputation.imputers.trend import Possible
-from mdteach.methods.imputation.imputers.two_level import once_a_subject
+from mdteach.methods.imputation.imputers import IMPUTERS
+from mdteach.methods.imputation.planning.methods import (
+    choose_methods,
+    named_method,
+    random_slopes,
+    with_options,
+)
 from mdteach.methods.imputation.planning.order import (
     after_their_sources,
     asks_for_monotone,
     sources_of,
     visit_order,
 )
-from mdteach.methods.imputation.planning.predictors import read_predictors, select
+from mdteach.methods.imputation.planning.predictors import read_predictors
+from mdteach.methods.imputation.planning.settings import Settings
 from mdteach.numerics.arrays import Array
 from mdteach.numerics.drawing.shrinkage import has_many_coefficients
 
@@ -113,32 +116,14 @@ class Plan:
         return f"with {flawed[0]}, {IMPUTERS[flawed[0]].flaw}" if flawed else ""
 
 
-@dataclass(frozen=True)
-class Settings:
-    """The choices that `md.mice` and `md.mi` document."""
-
-    method: Any = None
-    predictors: Any = None
-    visit: Names = None
-    iterations: int = 10
-    donors: int = 5
-    subject: str | None = None
-    random: Names = None
-    derived: Mapping[str, Rule] = field(default_factory=dict)
-    conditions: Mapping[str, Rule] = field(default_factory=dict)
-    time: str | None = None  # if each visit had a model of its own
-    compatible: bool | None = None
-    terms: Mapping[str, Names] | None = None  # by target, in place of a search
-    survey: SurveyDesign | None = None
-    learns_from: int | None = None  # the number of rows, if later ones are only to be filled
-    needed: Mapping[str, list[str]] = field(default_factory=dict)  # by target, whatever else it has
-
-
 def make_plan(studies: Studies, variables: list[Variable], options: Settings) -> Plan:
     """Choose each target's method and predictors, and check that they can work."""
     by_name, rules = {v.name: v for v in variables}, {**options.conditions, **options.derived}
     check_width(variables)
-    methods, predictors = _methods(by_name, options), read_predictors(options.predictors, variables)
+    methods, predictors = (
+        choose_methods(by_name, options),
+        read_predictors(options.predictors, variables),
+    )
     order = after_their_sources(visit_order(by_name, list(methods), options.visit), rules)
     unfilled = {name for name in predictors if name not in methods}
     targets, events = [], []
@@ -173,11 +158,13 @@ def make_plan(studies: Studies, variables: list[Variable], options: Settings) ->
             events.append(
                 f"{name!r} has only {fewest} donors, not {options.donors}: all of them were used."
             )
-        impute, two_level = _bind(imputer, variable, usable, studies, options, events)
+        impute, two_level = with_options(imputer, variable, usable, studies, options, events)
         slopes = (
-            tuple(_slopes(variable, [by_name[p] for p in chosen], options)) if two_level else ()
+            tuple(random_slopes(variable, [by_name[p] for p in chosen], options))
+            if two_level
+            else ()
         )
-        is_default = not _named(name, variable, options.method)
+        is_default = not named_method(name, variable, options.method)
         fixed = name_list((options.terms or {}).get(name))
         terms = tuple(dict.fromkeys([*options.needed.get(name, ()), *fixed]))
         searches = is_default and options.terms is None
@@ -205,101 +192,6 @@ def make_plan(studies: Studies, variables: list[Variable], options: Settings) ->
         options.learns_from,
         options.subject is not None,
     )
-
-
-def _methods(
-    by_name: dict[str, Variable], options: Settings
-) -> dict[str, tuple[str, ImputationMethod]]:
-    """The method of each variable that is to be filled."""
-    named = options.method if isinstance(options.method, Mapping) else {}
-    for name in (*named, *options.conditions, *(options.terms or ())):
-        if name not in by_name:
-            raise unknown("variable", name, by_name)
-    if options.method is not None and not isinstance(options.method, Mapping):
-        _imputer(options.method)
-    methods = {}
-    for name, variable in by_name.items():
-        if not variable.gaps.any() or (name in named and not named[name]):
-            continue
-        default = f"{'2l.' * bool(options.subject)}{BY_KIND[variable.kind]}"
-        methods[name] = label, imputer = _imputer(_named(name, variable, options.method) or default)
-        if variable.kind not in imputer.kinds:
-            raise DataError(
-                f"{name!r} is {variable.kind}, which {label} cannot impute. Use "
-                f"{BY_KIND[variable.kind]}, or change its type with types=."
-            )
-    return methods
-
-
-def _named(name: str, variable: Variable, method: Any) -> Any:
-    """The method that the user chose for a variable, if any."""
-    if isinstance(method, Mapping):
-        return method.get(name)
-    if method is None or variable.kind not in _imputer(method)[1].kinds:
-        return None
-    # Matching can impute a category, but is not the better way unless asked for by column.
-    return None if "pmm" in str(method) and variable.kind != "continuous" else method
-
-
-def _slopes(variable: Variable, predictors: list[Variable], options: Settings) -> list[str]:
-    """If y's slope on x varies between clusters, so does x's slope on y."""
-    names = name_list(options.random)
-    if variable.name not in names:
-        return names
-    numbers = [p for p in predictors if p.kind == "continuous" and p.name not in names]
-    closest = select([variable, *numbers], most=1).get(variable.name, [])
-    return [*(name for name in names if name != variable.name), *closest]
-
-
-def _imputer(method: Any) -> tuple[str, ImputationMethod]:
-    if callable(method):
-        return getattr(method, "__name__", "your own"), ImputationMethod(one_at_a_time(method))
-    one_of("imputation method", method, IMPUTERS)
-    return method, IMPUTERS[method]
-
-
-def _bind(
-    imputer: ImputationMethod,
-    variable: Variable,
-    usable: Array,
-    studies: Studies,
-    options: Settings,
-    events: list[str],
-) -> tuple[Callable[..., Any], bool]:
-    """Give a method its options. Also says whether it is then two-level."""
-    offered: dict[str, Any] = {
-        "donors": options.donors,
-        "categorical": variable.kind != "continuous",
-    }
-    if "possible" in imputer.options:
-        offered["possible"] = Possible.of(variable.values[usable])
-    if options.subject is None:
-        if "clusters" in imputer.options:
-            raise DataError(
-                "The two-level model needs subject=: the column that says whose each row is."
-            )
-        return partial(imputer.impute, **{name: offered[name] for name in imputer.options}), False
-
-    who, rows = numbered(studies, options.subject)[0], (usable[0], variable.gaps[0])
-    if options.survey is not None:  # its clusters' labels may repeat across strata
-        who = np.unique(options.survey.units, return_inverse=True)[1]
-    offered["clusters"] = clusters = (who[rows[0]], who[rows[1]])
-    pairs = np.unique(np.column_stack([clusters[0], variable.values[0, rows[0]]]), axis=0)
-    if len(pairs) == len(np.unique(clusters[0])) < len(clusters[0]):  # a trait of the subject
-        if "clusters" in imputer.options:
-            imputer = IMPUTERS[BY_KIND[variable.kind]]
-            offered["possible"] = Possible.of(pairs[:, 1])
-        once = partial(imputer.impute, **{name: offered[name] for name in imputer.options})
-        return partial(once_a_subject, once, clusters=clusters), False
-    if bad := [name for name in name_list(options.random) if studies[name].levels is not None]:
-        raise DataError(f"The random slope {listing(bad)} must be a number.")
-    if "clusters" not in imputer.options:
-        events.append(
-            f"{variable.name!r} was imputed without regard to the other rows of the same "
-            f"{options.subject}. To use them, leave out method=."
-        )
-    bound = partial(imputer.impute, **{name: offered[name] for name in imputer.options})
-    return bound, "clusters" in imputer.options
 
 
 def _check_size(

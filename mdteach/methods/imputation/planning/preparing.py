@@ -9,8 +9,9 @@ from mdteach.inputs.formulas.design import predictor_design
 from mdteach.inputs.studies import Studies
 from mdteach.inputs.variables import Variable
 from mdteach.methods.imputation.planning.identified import refuse_identities
-from mdteach.methods.imputation.planning.plan import Plan, Settings, make_plan
+from mdteach.methods.imputation.planning.plan import Plan, make_plan
 from mdteach.methods.imputation.planning.predictors import read_predictors
+from mdteach.methods.imputation.planning.settings import Settings
 from mdteach.methods.imputation.recording import term_variables
 from mdteach.models.choosing import set_up
 

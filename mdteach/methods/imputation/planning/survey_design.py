@@ -10,7 +10,8 @@ import numpy as np
 
 from mdteach.inputs.survey import SurveyDesign
 from mdteach.inputs.variables import Variable
-from mdteach.methods.imputation.planning.plan import WEIGHT, Settings
+from mdteach.methods.imputation.planning.plan import WEIGHT
+from mdteach.methods.imputation.planning.settings import Settings
 from mdteach.numerics.arrays import Array
 
 STRATUM, CLUSTER = "(stratum)", "(cluster)"
