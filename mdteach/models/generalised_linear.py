@@ -1,13 +1,11 @@
 """What the linear, logistic and Poisson models share."""
 
-from functools import partial
-
 import numpy as np
 
 from mdteach.models.analysis import Analysis
 from mdteach.models.model import Model
 from mdteach.numerics.arrays import Array
-from mdteach.numerics.fitting.glm import Family, first_guess, index_objective
+from mdteach.numerics.fitting.glm import Family, family_objective, first_guess
 from mdteach.numerics.fitting.maximum import Solution, maximise, whiten
 
 
@@ -28,7 +26,7 @@ class GeneralisedLinear(Model):
             offset = offset.take(used, axis=-1) if isinstance(offset, np.ndarray) else offset
         white = whiten(x, weights)
         start = first_guess(white.x, y, weights, self.glm, offset)
-        objective = index_objective(white.x, weights, partial(self.glm.by_row, y), offset)
+        objective = family_objective(white.x, y, weights, self.glm, offset)
         return maximise(objective, start, white.back, white.aliased, analysis.guess)
 
     def residuals(self, analysis: Analysis, at: Solution, weights: Array) -> Array:

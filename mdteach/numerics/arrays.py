@@ -1,7 +1,7 @@
 """Small operations on stacks of arrays, shared by the other kernels."""
 
 from collections.abc import Sequence
-from functools import lru_cache, reduce
+from functools import cache, lru_cache, reduce
 from itertools import accumulate
 from math import prod
 from typing import Any
@@ -48,6 +48,14 @@ def as_matrix(columns: list[Array]) -> Array:
 def diagonal(matrices: Array) -> Array:
     """The diagonal of each matrix in a stack."""
     return matrices.diagonal(axis1=-2, axis2=-1)
+
+
+@cache
+def triangle_cells(size: int) -> tuple[tuple[Array, ...], Array]:
+    """The cells of a symmetric matrix's upper triangle, and every cell's place among them."""
+    (down, across), places = np.triu_indices(size), np.empty((size, size), dtype=int)
+    places[down, across] = places[across, down] = range(len(down))
+    return (down, across), places
 
 
 def invert_triangles(upper: Array) -> Array:

@@ -7,7 +7,14 @@ from functools import cached_property
 import numpy as np
 
 from mdteach.numerics.algebra.least_squares import inverse_triangle
-from mdteach.numerics.arrays import Array, row_blocks, row_products, sum_by_group, times
+from mdteach.numerics.arrays import (
+    Array,
+    row_blocks,
+    row_products,
+    sum_by_group,
+    times,
+    triangle_cells,
+)
 
 EXACT = 1 - 1e-8  # a unit with this leverage is fitted exactly
 
@@ -132,15 +139,13 @@ class RowEquations(Equations):
 
     def _gained(self, weight_slopes: Array, moves: Array, change: Array) -> Array:
         n, p = self.x.shape[-2:]
-        left, right = np.triu_indices(p)  # x x' is symmetric, so only one triangle is formed
+        (left, right), places = triangle_cells(p)  # x x' is symmetric, so half is formed
         x, weighted = self.x.mT, self.x.mT * self.information[..., None, :]
         by_pair = sum(
             (x[..., rows].take(left, axis=-2) * weighted[..., rows].take(right, axis=-2))
             @ weight_slopes[..., rows, :]
             for _, rows, _ in row_blocks(n, len(left), 64)
         )
-        places = np.empty((p, p), dtype=int)
-        places[left, right] = places[right, left] = range(len(left))
         gained = []
         for part in row_blocks(moves.shape[-2], len(left), 64):
             each: Array = (by_pair @ moves[part].mT).take(places, axis=-2)

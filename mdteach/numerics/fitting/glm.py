@@ -9,13 +9,13 @@ from, so it takes a weak prior (`categorical.py`).
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 from scipy.special import expit
 
 from mdteach.numerics.algebra.sweep import invert
-from mdteach.numerics.arrays import Array, weighted_products
+from mdteach.numerics.arrays import Array, row_blocks, weighted_products
 from mdteach.numerics.fitting.newton import Derivatives, Objective, newton
 
 # Far too weak to move a finite estimate. It only stops one from running off under separation.
@@ -107,6 +107,28 @@ def index_objective(
             return value, score, information
         pull = np.matvec(penalty, coef)
         return value - np.vecdot(pull, coef) / 2, score - pull, information + penalty
+
+    return objective
+
+
+def family_objective(
+    x: Array, y: Array, weights: Array, family: Family, offset: Array | float
+) -> Objective:
+    """A family's `index_objective`, added up over blocks of rows that stay in the cache."""
+    offsets = np.broadcast_to(offset, np.broadcast_shapes(np.shape(offset), y.shape))
+    blocks = [
+        index_objective(
+            x[..., rows, :],
+            weights[..., rows],
+            partial(family.by_row, y[..., rows]),
+            offsets[..., rows],
+        )
+        for _, rows, _ in row_blocks(*x.shape[-2:])
+    ]
+
+    def objective(coef: Array) -> Derivatives:
+        value, score, information = zip(*(block(coef) for block in blocks), strict=True)
+        return reduce(np.add, value), reduce(np.add, score), reduce(np.add, information)
 
     return objective
 

@@ -13,7 +13,7 @@ MAX_STEPS, MAX_HALVINGS = 200, 40
 # On the squared distance to the maximum, measured in standard errors.
 TOLERANCE = 1e-12
 # A step this short, in the coefficients of whitened columns, leaves the information as it was.
-NEGLIGIBLE = 1e-8
+NEGLIGIBLE = 1e-7
 
 Derivatives = tuple[Array, Array, Array]  # a log-likelihood, its score and its information
 Objective = Callable[[Array], Derivatives]

@@ -24,20 +24,23 @@ class MissingCells:
         self.sizes = sizes[self.columns]
         # For each of those columns, the observed values of the rows that lack it.
         self._beside = [rows.values[rows.gaps[:, j]].T.copy() for j in self.columns]
+        # Where each group's cells are among all the cells, (q, rows), and the way back.
         places = np.cumsum(rows.gaps.T).reshape(self._width, -1) - 1
         self._places = [
             places[group.columns, group.rows[:, None]].T.copy() for group in rows.groups
         ]
         self._order = np.argsort(np.concatenate([np.zeros(0, int), *map(np.ravel, self._places)]))
+        self._pairs, self._slots, self._starts = self._find_pairs()
 
-        # Every two cells that share a row, in the order of the cross-product that they add to.
+    def _find_pairs(self) -> tuple[Array, Array, Array]:
+        """Every two cells of a row, sorted by cross-product; those products; where each begins."""
         pairs = [places[np.vstack(np.triu_indices(len(places), 1))] for places in self._places]
         cells = np.hstack([np.zeros((2, 0), int), *(each.reshape(2, -1) for each in pairs)])
         down, across = self.columns.repeat(self.sizes)[cells]
         slots = (self._width * down + across).astype(np.min_scalar_type(self._width**2))
         order = np.argsort(slots, kind="stable")
-        self._pairs = cells.take(order, axis=1)
-        self._slots, self._starts = np.unique(slots[order], return_index=True)
+        distinct, starts = np.unique(slots[order], return_index=True)
+        return cells.take(order, axis=1), distinct, starts
 
     def by_column(self, drawn: Array) -> list[Array]:
         """The cells of each of `columns`."""

@@ -6,12 +6,12 @@ log density is then -(u' Q u + sum of log(2 pi t)) / 2, where Q = A' diag(1 / t)
 """
 
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 
 import numpy as np
 
 from mdteach.numerics.algebra.sweep import eliminate, invert
-from mdteach.numerics.arrays import Array, diagonal, end_to_end
+from mdteach.numerics.arrays import Array, diagonal, end_to_end, triangle_cells
 from mdteach.numerics.incomplete.constraints import Constraint
 from mdteach.numerics.incomplete.gap_rows import GapRows
 
@@ -191,14 +191,14 @@ class FilledRows:
         k = width - given
         means = self.means if weights is None else self.means * np.sqrt(weights)[..., None]
         # Both factors are symmetric, so only one triangle of each is formed.
-        (left, right), in_outer = _triangle(width)
-        in_v = _triangle(k)[1]
+        (left, right), in_outer = triangle_cells(width)
+        in_v = triangle_cells(k)[1]
         total = np.zeros((*batch, len(left), in_v.max() + 1))
         block = max(1, CELLS_AT_ONCE // (len(left) * int(np.prod(batch))))
         for group, spread in zip(self.chain.rows.groups, self.spreads, strict=True):
             for part in (slice(s, s + block) for s in range(0, len(group.rows), block)):
                 rows, lacks = group.rows[part], group.columns[part]
-                (i, j), each = _triangle(lacks.shape[1])[0], np.arange(len(rows))[:, None]
+                (i, j), each = triangle_cells(lacks.shape[1])[0], np.arange(len(rows))[:, None]
                 own = spread[..., i, j].take(group.which[part], axis=-2)
                 down, across = lacks[:, i], lacks[:, j]
                 v = np.zeros((*batch, len(rows), total.shape[-1]))
@@ -212,14 +212,6 @@ class FilledRows:
 
     def _people(self, weights: Array | None) -> Array:
         return self.chain.rows.people * (1.0 if weights is None else weights)
-
-
-@cache
-def _triangle(size: int) -> tuple[tuple[Array, ...], Array]:
-    """The cells of a symmetric matrix's upper triangle, and every cell's place among them."""
-    (down, across), places = np.triu_indices(size), np.empty((size, size), dtype=int)
-    places[down, across] = places[across, down] = range(len(down))
-    return (down, across), places
 
 
 def _flat(matrices: Array) -> Array:
