@@ -39,6 +39,8 @@ TOO_MUCH = {
         f"x0 ~ {' * '.join(list(blank(1, 25))[1:])}", blank(9, 25)
     ),
     "correlations": lambda: md.correlations(blank(1000, 2001)),
+    "a spline": lambda: md.listwise("x0 ~ bs(x1, df=5000)", noise(5000, 2)),
+    "a polynomial": lambda: md.listwise("x0 ~ poly(x1, 5000)", noise(5000, 2)),
     "likelihood": lambda: md.fiml("x0 ~ x1", noise(500, 300), auxiliary=list(blank(1, 300))),
     "likelihood of levels": lambda: md.fiml(
         "x0 ~ .", noise(2000, 9).assign(g=np.resize(LABELS, 2000))

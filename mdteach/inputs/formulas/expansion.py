@@ -1,5 +1,7 @@
-"""Refuse a formula whose products would take minutes to multiply out."""
+"""Refuse a formula whose products or splines would take minutes to form."""
 
+from collections.abc import Callable
+from functools import wraps
 from math import comb, prod
 from typing import Any
 
@@ -21,6 +23,21 @@ def refuse_huge_expansion(formula: str, columns: int) -> None:
             f"The formula multiplies out to over {MAX_ROUGH_TERMS:,} terms, and the limit is "
             f"{MAX_COEFFICIENTS:,} coefficients. Keep only the interactions that you need."
         )
+
+
+def with_limited_size(basis: Callable[..., Any]) -> Callable[..., Any]:
+    """A spline or polynomial that refuses too many columns before it makes them."""
+
+    @wraps(basis)
+    def limited(x: Any, *given: Any, **named: Any) -> Any:
+        sizes = (*given, named.get("df"), named.get("degree"))
+        if (size := max((s for s in sizes if isinstance(s, int)), default=0)) > MAX_COEFFICIENTS:
+            raise ValueError(
+                f"it has {size:,} coefficients, and the limit is {MAX_COEFFICIENTS:,}."
+            )
+        return basis(x, *given, **named)
+
+    return limited
 
 
 def _terms(node: Any, columns: int) -> int:

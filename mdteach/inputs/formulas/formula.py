@@ -14,7 +14,7 @@ from formulaic.errors import FormulaicError
 from formulaic.transforms import TRANSFORMS
 
 from mdteach.inputs.errors import DataError, unknown
-from mdteach.inputs.formulas.expansion import refuse_huge_expansion
+from mdteach.inputs.formulas.expansion import refuse_huge_expansion, with_limited_size
 from mdteach.inputs.formulas.r_habits import refuse_r_habits, with_powers
 
 NO_OUTCOME = "_no_outcome_"
@@ -41,6 +41,7 @@ FUNCTIONS |= {"C": Categories, "factor": Categories, "abs": np.abs, "sqrt": np.s
 FUNCTIONS |= {"Surv": _survival, "strata": Categories, "offset": FUNCTIONS["I"]}
 # An imputed value may lie beyond the observed ones that placed the knots.
 FUNCTIONS["bs"] = update_wrapper(partial(FUNCTIONS["bs"], extrapolation="extend"), FUNCTIONS["bs"])
+FUNCTIONS |= {name: with_limited_size(FUNCTIONS[name]) for name in ("bs", "cr", "cs", "cc", "poly")}
 _ROW_BY_ROW = {
     "I",
     "C",
