@@ -78,9 +78,18 @@ def test_a_plot_uses_the_given_axes_and_leaves_the_settings_alone(name):
 
 
 def test_the_matrix_shades_exactly_the_gaps():
-    ax = md.plots.matrix(GROWTH, sort_by="age")
-    expected = GROWTH.sort_values("age", kind="stable").isna()
+    ax = md.plots.matrix(GROWTH[::3], sort_by="age")
+    expected = GROWTH[::3].sort_values("age", kind="stable").isna()
     assert np.array_equal(ax.collections[0].get_array(), expected)
+
+
+def test_every_lone_gap_shows_in_a_long_matrix():
+    df = pd.DataFrame({"a": np.where(np.arange(2000) % 101 == 50, np.nan, 0)})
+    ax = md.plots.matrix(df)
+    ax.figure.canvas.draw()
+    pixels, box = np.asarray(ax.figure.canvas.buffer_rgba())[::-1], ax.bbox
+    blue = pixels[int(box.y0) + 2 : int(box.y1) - 2, int(box.x0 + box.width / 2), 2]
+    assert np.count_nonzero(np.diff(blue.astype(int)) < -20) == df.a.isna().sum()
 
 
 def test_the_margin_holds_the_rows_that_a_scatter_plot_drops():

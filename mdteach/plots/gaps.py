@@ -26,7 +26,9 @@ from mdteach.plots.theme import (
 )
 
 SHADES = LinearSegmentedColormap.from_list("gaps", [OBSERVED_TINT, MISSING])
-MOST_STRIPES = 2_000
+# Past this many rows they share stripes, since thinner ones would fall between the pixels.
+MOST_ROWS, SHARED_STRIPES = 300, 200
+FAINTEST = 0.2  # the shade of a stripe with any missing value
 LONGEST_NAME = 30
 # In inches: a letter's width, and how far apart slanted names and upright ones must be.
 LETTER, SLANTED, UPRIGHT = 0.08, 0.19, 0.125
@@ -38,8 +40,8 @@ def matrix(
 ) -> Axes:
     """Draw the data as a grid with a stripe for each row, and the missing values dark.
 
-    `sort_by` orders the rows by some columns, or by "pattern". In long data frames a stripe
-    stands for several rows, and its shade for the share of them that is missing.
+    `sort_by` orders the rows by some columns, or by "pattern". Past 300 rows a stripe stands for
+    several, and is darker the more of them are missing. A single missing value still shows.
 
     Examples
     --------
@@ -59,12 +61,12 @@ def matrix(
 
     ax = axes(ax, _figure_size(gaps, 3.8))
     rows, width = gaps.shape
-    starts = np.linspace(0, rows, min(rows, MOST_STRIPES), endpoint=False).astype(int)
+    starts = np.arange(0, rows, 1 if rows <= MOST_ROWS else math.ceil(rows / SHARED_STRIPES))
     shares = np.add.reduceat(gaps.to_numpy(), starts, dtype=int) / np.diff([*starts, rows])[:, None]
     ax.pcolormesh(
         np.arange(width + 1) - 0.5,
         np.r_[starts, rows] + 0.5,
-        shares,
+        np.where(shares > 0, FAINTEST + (1 - FAINTEST) * shares, 0),
         cmap=SHADES,
         vmin=0,
         vmax=1,
@@ -76,13 +78,10 @@ def matrix(
     ax.set(ylim=(rows + 0.5, 0.5), ylabel=label)
     ax.yaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
     _label_variables(ax, gaps)
-    legend(
-        ax,
-        handles=[
-            Patch(color=OBSERVED_TINT, label="Observed"),
-            Patch(color=MISSING, label="Missing"),
-        ],
-    )
+    key = {"Observed": 0.0, "Missing in some rows": 0.5, "Missing": 1.0}
+    if not (shares % 1).any():
+        del key["Missing in some rows"]
+    legend(ax, handles=[Patch(color=SHADES(shade), label=text) for text, shade in key.items()])
     return ax
 
 
