@@ -35,7 +35,7 @@ def test_weighted_least_squares(rng, batch):
         theirs = sm.WLS(y[k], x[k], weights[k]).fit()
         assert fit.coef[k] == pytest.approx(theirs.params)
         assert fit.rss[k] == pytest.approx(theirs.ssr)
-        assert fit.unscaled_cov[k] == pytest.approx(theirs.normalized_cov_params)
+        assert (fit.root @ fit.root.mT)[k] == pytest.approx(theirs.normalized_cov_params)
 
 
 def test_nearly_collinear_columns_keep_their_digits():
@@ -154,8 +154,10 @@ def test_each_subset_regression_is_that_regression_alone():
     subsets = (rng.random((200, 9)) < 0.6) | (np.arange(9) == 0)
     for subset, fit in zip(subsets, map(subset_regressions(x, y, used), subsets), strict=True):
         alone = least_squares(x[..., subset], y, used)
-        ours = fit.coef[:, subset], fit.unscaled_cov[:, subset][..., subset], fit.rss
-        for part, theirs in zip(ours, (alone.coef, alone.unscaled_cov, alone.rss), strict=True):
+        ours = fit.coef[:, subset], (fit.root @ fit.root.mT)[:, subset][..., subset], fit.rss
+        for part, theirs in zip(
+            ours, (alone.coef, alone.root @ alone.root.mT, alone.rss), strict=True
+        ):
             np.testing.assert_allclose(part, theirs, atol=1e-9)
         assert (fit.aliased[:, subset] == alone.aliased).all() and fit.aliased[:, ~subset].all()
 

@@ -56,8 +56,8 @@ def test_kept_cross_products_give_the_least_squares_of_the_rows(learns_from):
         fit = kept.known_rows(seen, columns, outcome).beside(square).least_squares(y)
         assert fit.coef[..., [*columns, -1]] == pytest.approx(expected.coef)
         assert fit.rss == pytest.approx(expected.rss) and (fit.rank == expected.rank).all()
-        cov = fit.unscaled_cov[..., [*columns, -1], :][..., [*columns, -1]]
-        assert cov == pytest.approx(expected.unscaled_cov)
+        cov = (fit.root @ fit.root.mT)[..., [*columns, -1], :][..., [*columns, -1]]
+        assert cov == pytest.approx(expected.root @ expected.root.mT)
 
 
 def test_one_step_of_the_bootstrap_is_close_to_the_whole():

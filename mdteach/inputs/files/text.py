@@ -88,9 +88,8 @@ def _as_utf8(file: Path, encoding: str | None) -> bytes:
         raise DataError(f"{file.name} cannot be opened: {why}.") from None
     if len(content) > MAX_BYTES:
         raise DataError(f"{file.name} unpacks to over the limit of {MAX_BYTES:,} bytes.")
-    if named or not content.isascii():
-        text = UnicodeDammit(content, named, user_encodings=["utf-8", "cp1252"]).unicode_markup
-        content = (text or "").encode()
+    text = UnicodeDammit(content, named, user_encodings=["utf-8", "cp1252"]).unicode_markup
+    content = (text or "").encode()
     if not content or content.isspace():
         raise DataError(f"{file.name} is empty.")
     if b"\0" in content:

@@ -31,11 +31,6 @@ class LeastSquares:
     aliased: Array  # (..., p): this column is a combination of those before it
 
     @property
-    def unscaled_cov(self) -> Array:
-        """The inverse of X'WX."""
-        return self.root @ self.root.mT
-
-    @property
     def rank(self) -> Array:
         """How many coefficients were estimated."""
         return (~self.aliased).sum(axis=-1)

@@ -142,7 +142,7 @@ def fit_structure(
     possible = fit.gls.expected_information(slopes)
     sizes = np.sqrt(np.maximum(possible.diagonal(), 1e-300))
     if not np.linalg.eigvalsh(np.nan_to_num(possible / np.outer(sizes, sizes)))[0] > 1e-10:
-        fit.problem = "is not identified: subjects have too few visits"
+        fit.problem = "is not identified: each subject or cluster has too few rows"
         return fit
 
     def objective(theta: Array) -> Derivatives:
@@ -163,7 +163,7 @@ def fit_structure(
     ascent = newton(objective, theta, tolerance=1e-9)
     curvatures = np.linalg.eigvalsh(ascent.information)
     if not ascent.converged or curvatures[0] < -1e-6 * curvatures[-1]:
-        fit.problem = "did not converge: there are too few subjects for it"
+        fit.problem = "did not converge: there are too few subjects or clusters for it"
     fit.theta = ascent.path[-1]
     fit.theta_cov = np.linalg.pinv(ascent.information, 1e-12, hermitian=True)
     return fit

@@ -10,7 +10,7 @@ from mdteach.inputs.formulas.design import Design
 from mdteach.inputs.formulas.factors import gaps_in
 from mdteach.inputs.studies import Studies
 from mdteach.inputs.variables import Variable
-from mdteach.numerics.algebra.least_squares import least_squares
+from mdteach.numerics.algebra.least_squares import inverse_triangle, least_squares
 from mdteach.numerics.arrays import Array, as_matrix, standardise
 from mdteach.numerics.incomplete.pairwise_moments import pairwise_correlations
 
@@ -87,4 +87,4 @@ def _bound_together(variables: list[Variable]) -> list[Variable]:
 
 
 def _aliased(x: Array, rows: Array) -> Array:
-    return least_squares(x, np.arange(x.shape[-2]) % 2.0, rows).aliased
+    return inverse_triangle(x, rows)[1]
