@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -141,7 +142,7 @@ class RowEquations(Equations):
         n, p = self.x.shape[-2:]
         (left, right), places = triangle_cells(p)  # x x' is symmetric, so half is formed
         x, weighted = self.x.mT, self.x.mT * self.information[..., None, :]
-        by_pair = sum(
+        by_pair: Any = sum(
             (x[..., rows].take(left, axis=-2) * weighted[..., rows].take(right, axis=-2))
             @ weight_slopes[..., rows, :]
             for _, rows, _ in row_blocks(n, len(left), 64)

@@ -19,18 +19,18 @@ def sample(name, seed=1):
 
 
 @pytest.mark.parametrize(
-    ("name", "variable", "term"),
+    ("name", "variable", "term", "words"),
     [
-        ("Curved covariates", "x", "curve(z)"),
-        ("Lognormal mean", "y", "log scale"),
-        ("Auxiliary modifies the effect", "y", "t:a"),
+        ("Curved covariates", "x", "curve(z)", "a natural spline in z"),
+        ("Lognormal mean", "y", "log scale", "a log scale"),
+        ("Auxiliary modifies the effect", "y", "t:a", "the product of t with a"),
     ],
 )
-def test_a_term_is_found_recorded_shown_and_can_be_fixed(name, variable, term):
+def test_a_term_is_found_recorded_shown_and_can_be_fixed(name, variable, term, words):
     formula, df, method = sample(name)
     fit = method(formula, df, m=3, rng=1)
     imp = fit.imputations
-    assert term in imp.terms[variable] and term in repr(imp) and term in repr(fit)
+    assert term in imp.terms[variable] and words in repr(imp) and words in repr(fit)
     assert "after a search by BIC" in md.report(df, fit).paragraph
     fixed = method(formula, df, m=3, terms=imp.terms, method=imp.methods, rng=1)
     assert_same_fit(fixed, fit)

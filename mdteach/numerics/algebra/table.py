@@ -5,6 +5,7 @@ such columns are kept as a sparse matrix with a single 1 for each row and catego
 """
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -64,14 +65,17 @@ class Table:
 
     def __getitem__(self, k: tuple[int, ...]) -> Table:
         """One of the stack."""
-        own = None if self.categories is None else self.categories[*k, ...]
+        index: Any = (*k, ...)  # the dots keep even a single item in an array
+        own = None if self.categories is None else self.categories[index]
         return replace(self, numbers=self.numbers[k], categories=own)
 
     def beside(self, more: Array) -> Table:
         """With some further (..., n, columns)."""
         added = self.width + np.arange(more.shape[-1])
         numbers = np.concatenate([self.numbers, more.mT], axis=-2)
-        return Table(numbers, np.append(self.places, added), added[-1] + 1, self.categories)
+        return Table(
+            numbers, np.append(self.places, added), self.width + len(added), self.categories
+        )
 
     def times(self, coef: Array) -> Array:
         """X b for each row b of (..., k, p) coefficients: (..., k, n)."""
