@@ -77,7 +77,8 @@ def _equations(
     if not model.has_leverages or analysis.se not in ("robust", "HC3"):
         return Equations(model.scores(analysis, at, weights) * weights[..., None], at.bread, uses)
     variances = np.where(weights > 0, model.variances(analysis, at), 0)
-    spreads = np.sqrt(variances * np.asarray(at.dispersion)[..., None])
+    dispersion: Array = np.asarray(at.dispersion)[..., None]
+    spreads: Array = np.sqrt(variances * dispersion)
     residuals = model.residuals(analysis, at, weights)
     return RowEquations(
         analysis.x, weights * residuals, weights * variances, weights * spreads, at.bread, uses

@@ -92,16 +92,19 @@ def _fill(
     patterns, which = distinct_rows(np.isnan(x_gaps[gaps < n]))
     # The positions among `gaps`, in order of pattern and then of study.
     owner, place = np.nonzero(gaps < n)
-    cell = count * which + owner
-    place = np.append(place[np.argsort(cell, kind="stable")], gaps.shape[1] - 1)
-    sizes = np.bincount(cell, minlength=count * len(patterns)).reshape(-1, count, 1)
-    starts = np.cumsum(sizes).reshape(sizes.shape) - sizes
+    cell: Array = count * which + owner
+    order: Array = np.argsort(cell, kind="stable")
+    place = np.append(place[order], gaps.shape[1] - 1)
+    sizes: Array = np.bincount(cell, minlength=count * len(patterns)).reshape(-1, count, 1)
+    starts: Array = np.cumsum(sizes).reshape(sizes.shape) - sizes
 
     y, x_gaps = values[study, known], zero_gaps(x_gaps)
     regression = subset_regressions(x_known, y, x_known[..., 0] > 0)
     for lot in _lots(which, complete.size) if stacks else range(len(patterns)):
-        fit, rank = regression(~patterns[lot]), np.arange(sizes[lot].max())
-        wanted = place[np.where(rank < sizes[lot], starts[lot] + rank, -1)]
+        fit, size, start = regression(~patterns[lot]), sizes[lot], starts[lot]
+        rank: Array = np.arange(size.max())
+        within: Array = np.where(rank < size, start + rank, -1)
+        wanted: Array = place[within]
         df = np.maximum(complete.sum(axis=-1) - fit.rank, 1)
         values[study, gaps[study, wanted]] = impute(y, x_known, _rows(x_gaps, wanted), (fit, df))
     return values[:, :-1]

@@ -110,7 +110,7 @@ def augment(
     back, columns = np.linalg.inv(conditional.whitening[0]), cells.columns
     shift, scale = back[0, columns], back[columns, columns]
     names = [conditional.columns[j] for j in columns]
-    incomplete, lots = chain.rows.gaps.any(axis=1).sum() * len(observed), []
+    incomplete, lots = int(chain.rows.gaps.any(axis=1).sum()) * len(observed), []
     for count in lot_sizes(m, IMPUTED_CELLS_PER_STREAM // max(incomplete, observed.size)):
         root, history = chain.root(path[-1].repeat(count, axis=0)), []
         added = cells.products(drawn := cells.draw(root, rng))

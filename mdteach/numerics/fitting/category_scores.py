@@ -67,10 +67,11 @@ class Ordered:
         counts, up, down = (
             np.bincount(self.level, weights * each, self.levels) for each in (1, higher, lower)
         )
-        inside = -np.expm1(-np.diff(cuts))
-        widening = counts * (1 / inside - 1)
-        logs = np.log(np.maximum((1 - higher) * (1 - lower), 1e-300))
-        by_cut = (up + widening)[:-1] - (down + widening)[1:]
+        inside: Array = -np.expm1(-np.diff(cuts))
+        widening: Array = counts * (1 / inside - 1)
+        between: Array = (1 - higher) * (1 - lower)
+        logs: Array = np.log(between.clip(min=1e-300))
+        by_cut: Array = (up + widening)[:-1] - (down + widening)[1:]
         value = float(weights @ logs + counts @ np.log(inside))
         return value, by_cut @ slopes, (weights * (lower - higher))[None]
 

@@ -50,8 +50,10 @@ class NormalChain:
 
     def from_root(self, root: Array) -> Array:
         """The parameters that have this R."""
-        scale = root[..., self.own, None]
-        return np.where(self.own, scale**-2, -root / scale)[..., self.layout]
+        scale: Array = root[..., self.own, None]
+        variances: Array = scale**-2
+        slopes: Array = -root / scale
+        return np.where(self.own, variances, slopes)[..., self.layout]
 
     def expected_loglik(self, theta: Array, moments: Array) -> Array:
         """The complete data's log-likelihood, from the sum of their u u'."""
@@ -61,21 +63,26 @@ class NormalChain:
 
     def maximise(self, moments: Array, theta: Array, constraint: Constraint | None) -> Array:
         """The M-step: least squares for each regression. NaN from the first that is singular."""
-        average = moments / moments[..., :1, :1]
+        average: Array = moments / moments[..., :1, :1]
         width = average.shape[-1]
         # Eliminating the moments turns an identity matrix beside them into A.
-        work = np.empty((*average.shape[:-1], 2 * width))
+        work: Array = np.empty((*average.shape[:-1], 2 * width))
         work[..., :width], work[..., width:] = average, np.eye(width)
         with np.errstate(all="ignore"):
             eliminate(work)
-        a, t = work[..., width:], diagonal(work).copy()
-        singular = np.logical_or.accumulate(~(t > SINGULAR_BELOW * diagonal(average)), axis=-1)
+        a: Array = work[..., width:]
+        t: Array = diagonal(work).copy()
+        regular: Array = t > SINGULAR_BELOW * diagonal(average)
+        singular: Array = np.logical_or.accumulate(~regular, axis=-1)
         a[singular] = t[singular] = np.nan
         if constraint and (j := constraint.size) < width:
             a[..., j, :j] = -constraint.least_squares(average[..., :j, :j], average[..., :j, j])
-            t[..., j] = np.vecdot(np.matvec(average, a[..., j, :]), a[..., j, :])
-        table = np.where(self.own, t[..., self.given :, None], -a[..., self.given :, :])
-        return table[..., self.layout]
+            row: Array = a[..., j, :]
+            pulled: Array = np.matvec(average, row)
+            t[..., j] = np.vecdot(pulled, row)
+        slopes: Array = -a[..., self.given :, :]
+        variances: Array = t[..., self.given :, None]
+        return np.where(self.own, variances, slopes)[..., self.layout]
 
     def distance(self, old: Array, new: Array) -> Array:
         """How far a step went, with variances compared by ratio."""
@@ -116,9 +123,12 @@ class FilledRows:
         for group, logdet in zip(self.chain.rows.groups, self._logdets, strict=True):
             own = group.patterns.shape[1] * LOG_2PI - logdet
             freedom[..., group.rows] = own.take(group.which, axis=-1)
-        scaled = self.means @ (self.a / np.sqrt(self.t[..., None])).mT
-        constant = freedom - (LOG_2PI + np.log(self.t)).sum(axis=-1, keepdims=True)
-        return (self.chain.rows.people * constant - np.einsum("...j,...j", scaled, scaled)) / 2
+        root: Array = self.a / np.sqrt(self.t[..., None])
+        logs: Array = LOG_2PI + np.log(self.t)
+        scaled: Array = self.means @ root.mT
+        constant: Array = freedom - logs.sum(axis=-1, keepdims=True)
+        squares: Array = np.einsum("...j,...j", scaled, scaled)
+        return (self.chain.rows.people * constant - squares) / 2
 
     def statistics(self, weights: Array | None) -> Array:
         """The expected sum of u u': the means' products, plus the covariance of the gaps."""
@@ -131,9 +141,9 @@ class FilledRows:
             rows.people_by_pattern if weights is None else rows.by_pattern(self._people(weights))
         )
         slots = end_to_end(rows.pairs, _flat(moments).shape).ravel()
-        return moments + np.bincount(slots, (spreads * people).ravel(), moments.size).reshape(
-            moments.shape
-        )
+        parts: Array = spreads * people
+        added: Array = np.bincount(slots, parts.ravel(), moments.size)
+        return moments + added.reshape(moments.shape)
 
     def variances(self) -> Array:
         """The variance of each cell: 0 where it is observed."""
@@ -189,7 +199,10 @@ class FilledRows:
         *batch, _, width = self.means.shape
         given, people = self.chain.given, self._people(weights)
         k = width - given
-        means = self.means if weights is None else self.means * np.sqrt(weights)[..., None]
+        means = self.means
+        if weights is not None:
+            roots: Array = np.sqrt(weights)
+            means = means * roots[..., None]
         # Both factors are symmetric, so only one triangle of each is formed.
         (left, right), in_outer = triangle_cells(width)
         in_v = triangle_cells(k)[1]
@@ -205,7 +218,8 @@ class FilledRows:
                 v[..., each, in_v[down - given, across - given]] = own
                 m = means.take(rows, axis=-2)
                 outer = m.take(left, axis=-1) * m.take(right, axis=-1)
-                outer[..., each, in_outer[down, across]] += own * people[..., rows, None] / 2
+                half: Array = own * people[..., rows, None] / 2
+                outer[..., each, in_outer[down, across]] += half
                 total += outer.mT @ v
         by_outer = total.take(in_outer, axis=-2).take(in_v, axis=-1)
         return by_outer.swapaxes(-3, -2).reshape(*batch, width * k, -1)

@@ -181,7 +181,7 @@ class Chains:
             if target.logit:
                 if (key := (name, part.start, is_whole)) not in self.categories:
                     self.categories[key] = self._category_model(target, columns, in_place)
-                chances = self.categories[key].chances
+                chances: Callable[..., Array] = self.categories[key].chances
                 options["chances"] = partial(chances, last=last) if shrinks else chances
             drawn = target.impute(target.y[part], x, x_new, rng, **options)
             return list(drawn) if isinstance(drawn, tuple) else [drawn]
