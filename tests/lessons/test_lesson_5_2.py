@@ -153,7 +153,7 @@ def test_weighting_and_the_default_mi_cover_all_three_effects(lesson):
     ]
     assert covering == ["Before deletion", "MI", "IPW"]
     notes = " ".join(repr(lesson.patients["MI"]).split())
-    assert "skewed" in notes and "MMSE:Alzheimers" in notes
+    assert "skewed" in notes and "MMSE × Alzheimers" in notes
     fit = lesson.patients["IPW"]
     assert md.hosmer_lemeshow(fit).pvalue > 0.05
     assert fit.weights.max() < 5 and fit.effective_n > 0.98 * fit.nobs

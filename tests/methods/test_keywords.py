@@ -88,10 +88,7 @@ def test_added_terms_are_given_in_words():
     df["w"] = np.random.default_rng(1).uniform(1, 5, len(df))
     labels = ["curve((sampling weight))", "finer((sampling weight))", "Q1: age:(sampling weight)"]
     imp = md.mice(df, m=2, survey=md.Survey(weights="w"), terms={"b": labels}, rng=1)
-    words = (
-        "a natural spline in the sampling weight and "
-        "the product of Q1: age with the sampling weight"
-    )
+    words = "a natural spline in the sampling weight and the product Q1: age × the sampling weight"
     assert f"The model for b also has {words}." in imp.fit("y ~ b").notes
     assert f"The model for b also had {words}." in imp.describe()
 

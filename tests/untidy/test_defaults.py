@@ -23,7 +23,7 @@ def sample(name, seed=1):
     [
         ("Curved covariates", "x", "curve(z)", "a natural spline in z"),
         ("Lognormal mean", "y", "log scale", "a log scale"),
-        ("Auxiliary modifies the effect", "y", "t:a", "the product of t with a"),
+        ("Auxiliary modifies the effect", "y", "t:a", "the product t × a"),
     ],
 )
 def test_a_term_is_found_recorded_shown_and_can_be_fixed(name, variable, term, words):

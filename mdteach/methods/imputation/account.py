@@ -87,16 +87,23 @@ def added_terms(imp: Imputations) -> Iterator[tuple[str, str]]:
     whole = {str(p) for p in (*imp.variables, *imp.data) if ":" in str(p)}
     factor = "|".join([*map(re.escape, sorted(whole, key=len, reverse=True)), "[^:]+"])
     for name, labels in imp.terms.items():
-        yield name, joined(dict.fromkeys(_term(label, factor) for label in labels))
+        products = [
+            " × ".join(_predictors([each]) for each in re.findall(factor, label))
+            for label in labels
+            if not _bend(label)
+        ]
+        parts = list(dict.fromkeys(filter(None, map(_bend, labels))))
+        if products:
+            parts.append(f"the product{'s' * (len(products) > 1)} {joined(products)}")
+        yield name, joined(parts)
 
 
-def _term(label: str, factor: str) -> str:
-    if label == LOG_SCALE:
-        return "a log scale"
+def _bend(label: str) -> str:
+    """A scale or a curve, in words. A product has none."""
     kind, _, rest = label.partition("(")
     if kind in KNOTS and rest.endswith(")"):
         return f"a natural spline in {_predictors([rest[:-1]])}"
-    return "the product of " + " with ".join(_predictors([p]) for p in re.findall(factor, label))
+    return "a log scale" * (label == LOG_SCALE)
 
 
 def _predictors(names: Iterable[str]) -> str:
