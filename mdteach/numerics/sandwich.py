@@ -120,8 +120,12 @@ class RowEquations(Equations):
         if (self.leverages > 0.99).any():  # the bread has too few digits to tell which are exact
             white = times(x, inverse_triangle(x, information)[0])
             self.leverages = information * row_products(white, white)
-        self.residuals = np.where(self.leverages > EXACT, spreads, residuals)
-        self.own = lambda change: x * (information * row_products(x, change))[..., None]
+        self.residuals: Array = np.where(self.leverages > EXACT, spreads, residuals)
+        self.own = self._own_information
+
+    def _own_information(self, change: Array) -> Array:
+        along: Array = self.information * row_products(self.x, change)
+        return self.x * along[..., None]
 
     @cached_property
     def scores(self) -> Array:  # type: ignore[override,unused-ignore]

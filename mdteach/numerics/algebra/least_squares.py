@@ -67,7 +67,8 @@ def subset_regressions(x: Array, y: Array, weights: Array) -> Callable[[Array], 
     def regression(subsets: Array) -> LeastSquares:
         has = subsets.reshape(*subsets.shape[:-1], *[1] * (triangle.ndim - 2), -1)
         kept = np.concatenate([has, np.ones_like(has[..., :1])], axis=-1)  # and y
-        own = np.where(kept[..., None] & kept[..., None, :], products, identity)
+        both: Array = kept[..., None] & kept[..., None, :]
+        own = np.where(both, products, identity)
         fits = _solved(*(_by_cholesky(own) or _by_qr(_without(triangle, ~kept))))
         return LeastSquares(fits.coef, fits.root * has[..., None], fits.rss, fits.aliased | ~has)
 
@@ -163,5 +164,6 @@ def _set_aliased_aside(triangle: Array) -> tuple[Array, Array]:
         length = np.linalg.norm(remainder[..., j], axis=-1)
         aliased[..., j] = length <= ALIASED_BELOW * lengths[..., j]
         direction = remainder[..., j] / np.where(aliased[..., j], np.inf, length)[..., None]
-        remainder -= direction[..., None] * np.vecmat(direction, remainder)[..., None, :]
+        along: Array = np.vecmat(direction, remainder)
+        remainder -= direction[..., None] * along[..., None, :]
     return triangle_of(_without(triangle, aliased)), aliased[..., :-1]

@@ -169,16 +169,15 @@ class FilledRows:
         regression, column = np.nonzero(chain.layout)
         t, residuals = self.t[..., regression], self.a[..., regression, :]
         # A parameter's score is (c'u) e / t, less a constant, where c is its row here.
-        c = np.where(
-            chain.is_variance[:, None],
-            residuals / (2 * t[..., None]),
-            np.eye(moments.shape[-1])[column],
-        )
+        of_variance: Array = residuals / (2 * t[..., None])
+        of_slope: Array = np.eye(moments.shape[-1])[column]
+        c: Array = np.where(chain.is_variance[:, None], of_variance, of_slope)
         doubled = c * (1 + chain.is_variance[:, None])
         complete = (
             doubled @ moments @ doubled.mT * (regression[:, None] == regression) / t[..., None]
         )
-        complete -= np.diag(chain.is_variance) * (count / (2 * t**2))[..., None]
+        constant: Array = count / (2 * t**2)
+        complete -= np.diag(chain.is_variance) * constant[..., None]
 
         lost = self._score_changes(self._score_changes(self._fourth_moments(weights)).mT)
         return _score(chain, self.a, self.t, cross, count), complete, lost
