@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -121,11 +121,8 @@ class RowEquations(Equations):
             white = times(x, inverse_triangle(x, information)[0])
             self.leverages = information * row_products(white, white)
         self.residuals: Array = np.where(self.leverages > EXACT, spreads, residuals)
-        self.own = self._own_information
-
-    def _own_information(self, change: Array) -> Array:
-        along: Array = self.information * row_products(self.x, change)
-        return self.x * along[..., None]
+        # A bound method would make a cycle, and a simulation's arrays would then pile up.
+        self.own = partial(_own_information, x, information)
 
     @cached_property
     def scores(self) -> Array:  # type: ignore[override,unused-ignore]
@@ -156,6 +153,11 @@ class RowEquations(Equations):
             each: Array = (by_pair @ moves[part].mT).take(places, axis=-2)
             gained.append(np.einsum("...jku,...uk->...ju", each, change[part]))
         return np.concatenate(gained, axis=-1).mT
+
+
+def _own_information(x: Array, information: Array, change: Array) -> Array:
+    along: Array = information * row_products(x, change)
+    return x * along[..., None]
 
 
 def derivative(function: Callable[[Array], Array], at: Array, step: float = 1e-5) -> Array:

@@ -1,6 +1,8 @@
 """The study runner: batching, workers, failures, and its own arithmetic."""
 
 import functools
+import gc
+import tracemalloc
 from functools import partial
 
 import numpy as np
@@ -182,3 +184,18 @@ def test_only_a_long_run_shows_progress(capsys, monkeypatch):
     monkeypatch.setattr(progress_bar, "SECONDS_BEFORE_PROGRESS", 0)
     md.simulate(STANDARD, {"LD": md.listwise}, reps=600, rng=1)
     assert "/600" in capsys.readouterr().err
+
+
+def test_a_study_frees_its_arrays_without_the_garbage_collector():
+    methods = {"IPW": partial(md.ipw, response="educ + age"), "MI": partial(md.mi, m=2)}
+    run = partial(md.simulate, md.scenarios.case_study("income"), methods, rng=1, progress=False)
+    run(reps=2)
+    gc.disable()
+    tracemalloc.start()
+    try:
+        run(reps=50)
+        held, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+        gc.enable()
+    assert held < peak / 10
